@@ -16,7 +16,7 @@ class SearchDocument(TenantOwned):
     heading = models.TextField(help_text="From the run's own columns.")
     body = models.TextField(default="", help_text="From its steps and records.")
     task = models.CharField(max_length=1000, help_text="The task that `heading` was made from.")
-    last_step = models.IntegerField(default=0, help_text="The highest step that `body` has seen.")
+    version = models.BigIntegerField(default=0, help_text="The run's, when `body` was made.")
 
 
 class Share(RunOwned):

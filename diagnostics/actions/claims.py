@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import Error, connection
+from django.db.models import F
 from django.utils import timezone
 from django_scopes import scope
 
@@ -21,10 +22,13 @@ LEASE = timedelta(seconds=settings.AUGUR_LEASE_S)
 
 @contextmanager
 def claimed(run: Run) -> Iterator[Diagnosis | None]:
-    """Yields None when another worker has the run."""
-    diagnosis, _ = Diagnosis.objects.get_or_create(tenant_id=run.tenant_id, run=run)
-    stored, now = Diagnosis.objects.filter(pk=diagnosis.pk), timezone.now()
-    if not stored.exclude(claimed_until__gt=now).update(claimed_until=now + LEASE):
+    """Yields None when another worker has the run.
+
+    The attempt is counted beforehand, since a crash leaves no chance to count it after. The
+    `attempts` and `set_aside` that the caller leaves on the diagnosis are saved.
+    """
+    diagnosis = _claim(run)
+    if diagnosis is None:
         yield None
         return
     done = threading.Event()
@@ -35,7 +39,20 @@ def claimed(run: Run) -> Iterator[Diagnosis | None]:
     finally:
         done.set()
         renewer.join()
-        stored.update(claimed_until=None)
+        Diagnosis.objects.filter(run=run).update(
+            claimed_until=None, attempts=diagnosis.attempts, set_aside=diagnosis.set_aside
+        )
+
+
+def _claim(run: Run) -> Diagnosis | None:
+    stored, now = Diagnosis.objects.filter(run=run), timezone.now()
+    free = stored.exclude(claimed_until__gt=now)
+    if free.update(claimed_until=now + LEASE, attempts=F("attempts") + 1):
+        return stored.first()
+    diagnosis, is_new = Diagnosis.objects.get_or_create(
+        tenant_id=run.tenant_id, run=run, defaults={"claimed_until": now + LEASE, "attempts": 1}
+    )
+    return diagnosis if is_new else None
 
 
 def _renew(run: Run, done: threading.Event) -> None:

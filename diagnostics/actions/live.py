@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 
 from django.db.models import Q
 
 from diagnostics.actions import alerts, findings, guard
-from diagnostics.models import Diagnosis, Finding, Policy
+from diagnostics.models import Finding, Policy
 from diagnostics.packs import engine
 from diagnostics.packs import findings as found
 from diagnostics.packs.catalogue import OWN_PACKS
@@ -20,10 +21,9 @@ from ingest.models import Run
 from ingest.queries.contents import Contents
 
 
-def diagnose(contents: Contents, policy: Policy, deadline: float) -> bool:
-    """Whether it reached the latest step before `deadline`."""
+def diagnose(contents: Contents, position: Position, policy: Policy, deadline: float) -> bool:
+    """Go on from `position`. Whether it reached the latest step before `deadline`."""
     run = contents.run
-    position = Position(**Diagnosis.objects.values_list("window", flat=True).get(run=run))
     while True:
         position, is_latest = windows.after(contents, position)
         frames = windows.frames_of(contents, position)
@@ -46,14 +46,15 @@ def _store(
 ) -> list[Finding]:
     """Returns the findings that reach into the window."""
     latest = [findings.with_stored_keys(finding) for finding in result.findings]
-    with amending(run):
+    stored = _within_reach(run, position, [finding.key for finding in latest])
+    merged = merge_window([_as_found(row) for row in stored.values()], latest, window)
+    rows = {finding.key: findings.row_of(run, finding) for finding in merged}
+    changed = [row for row in rows.values() if _differs(row, stored.get(row.key))]
+    gone = [row.pk for row in stored.values() if row.key not in rows]
+    # Most steps change no finding, and the agent's next request should not wait for a lock then.
+    with amending(run) if changed or gone else nullcontext():
         if not findings.record_progress(run, result, window=asdict(position)):
             return []
-        stored = _within_reach(run, position, [finding.key for finding in latest])
-        merged = merge_window([_as_found(row) for row in stored.values()], latest, window)
-        rows = {finding.key: findings.row_of(run, finding) for finding in merged}
-        changed = [row for row in rows.values() if _differs(row, stored.get(row.key))]
-        gone = [row.pk for row in stored.values() if row.key not in rows]
         if changed or gone:
             findings.save(changed, with_issues=False)
             findings.withdraw(gone)

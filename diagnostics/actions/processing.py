@@ -19,6 +19,7 @@ from diagnostics.packs.catalogue import RuleError
 from diagnostics.queries import policy as policies
 from diagnostics.queries.frames import KeptFrames, measure_ahead
 from diagnostics.queries.measurements import load_libraries
+from diagnostics.queries.windows import Position
 from diagnostics.signals import run_processed
 from ingest.actions import problems, summaries
 from ingest.bundles import export
@@ -50,38 +51,37 @@ def catch_up(run: Run, seconds: float = math.inf) -> None:
     except Exception:
         _release(run, finished=False, wait=RETRY_AFTER)
         raise
-    _release(run, finished=finished)
+    _release(run, finished=finished, again=diagnosis.again_at is not None)
 
 
 def _attempt(run: Run, diagnosis: Diagnosis, deadline: float) -> bool:
     """A run that fails or kills its worker time after time is set aside."""
-    stored = Diagnosis.objects.filter(pk=diagnosis.pk)
-    if diagnosis.attempts >= MOST_ATTEMPTS:
+    if diagnosis.attempts > MOST_ATTEMPTS:
         logger.error("Set the run %s aside: its diagnosis keeps failing.", run.uid)
         # Once it has ended, each change earns it one more attempt.
-        stored.update(set_aside=True, attempts=MOST_ATTEMPTS - 1)
+        diagnosis.set_aside, diagnosis.attempts = True, MOST_ATTEMPTS - 1
         return True
-    # Counted beforehand, since a crash leaves no chance to count it after.
-    stored.update(attempts=diagnosis.attempts + 1)
+    contents = Contents(run)
     try:
-        summaries.refresh(run)
+        summaries.refresh_from(contents)
         if diagnosis.set_aside and run.is_live:
             guard.watch(run, policies.current(), [])
-            stored.update(attempts=diagnosis.attempts)
+            diagnosis.attempts -= 1
             return True
-        finished = _process(run, deadline)
+        finished = _process(contents, diagnosis, deadline)
     except Exception as error:
         if is_outage(error):
-            stored.update(attempts=diagnosis.attempts)
+            diagnosis.attempts -= 1
         else:
-            stored.update(errors=[vars(RuleError.of("diagnosis", error))])
+            errors = [vars(RuleError.of("diagnosis", error))]
+            Diagnosis.objects.filter(run=run).update(errors=errors)
         raise
-    stored.update(attempts=0, set_aside=False)
+    diagnosis.set_aside, diagnosis.attempts = False, 0
     return finished
 
 
-def _process(run: Run, deadline: float) -> bool:
-    contents, policy = Contents(run), policies.current()
+def _process(contents: Contents, diagnosis: Diagnosis, deadline: float) -> bool:
+    run, policy, position = contents.run, policies.current(), Position(**diagnosis.window)
     if not run.is_live:
         if not measure_ahead(contents, deadline):
             return False
@@ -89,9 +89,9 @@ def _process(run: Run, deadline: float) -> bool:
         findings.replace(run, _diagnose_whole(contents, policy), quietly=not run.pending)
         counting.recount()
     # An upload looks live until its last file is in.
-    elif not contents.current.uploaded and not live.diagnose(contents, policy, deadline):
+    elif not contents.current.uploaded and not live.diagnose(contents, position, policy, deadline):
         return False
-    problems.check_schemas(run)
+    problems.check_schemas(contents)
     run_processed.send(sender=Run, run=run)
     return True
 
@@ -119,13 +119,16 @@ class _WithoutModelCalls(Bundle):
         return (file for file in super().files() if not file.path.startswith("modelio/"))
 
 
-def _release(run: Run, *, finished: bool, wait: timedelta = timedelta()) -> None:
+def _release(
+    run: Run, *, finished: bool, again: bool = True, wait: timedelta = timedelta()
+) -> None:
     now = timezone.now()
-    # One that was asked for again meanwhile is due, not leased, and so stays.
-    leased_again = Diagnosis.objects.filter(run=run, again_at__gt=now)
     stored = Run.objects.filter(pk=run.pk)
     if finished:
         stored.update(leased_until=None, pending=Q(version__gt=run.version))
     else:
         stored.update(leased_until=now + wait)
-    leased_again.update(again_at=None if finished else now + wait)
+    if again:
+        # One that was asked for again meanwhile is due, not leased, and so stays.
+        leased_again = Diagnosis.objects.filter(run=run, again_at__gt=now)
+        leased_again.update(again_at=None if finished else now + wait)

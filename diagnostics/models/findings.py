@@ -28,6 +28,7 @@ class Diagnosis(TenantOwned):
 
     class Meta:
         indexes = [
+            models.Index(fields=["tenant", "worst_severity"], name="diagnoses_by_severity"),
             models.Index(
                 fields=["again_at"],
                 condition=models.Q(again_at__isnull=False),

@@ -6,7 +6,7 @@ from functools import cached_property
 from operator import sub
 
 from diagnostics.packs.context import RunContext
-from ingest.records import actions, paths
+from ingest.records import actions, conventions, paths
 from ingest.records.actions import Action, Point, Size
 from ingest.records.values import Json, as_text, dig
 
@@ -73,7 +73,7 @@ class Moment:
     @cached_property
     def points(self) -> list[Point]:
         """Not to be asked for before the frames are set, whose size it depends on."""
-        return actions.points_of(self.step, self.shot.size if self.shot else None)
+        return actions.in_pixels(self.actions, self.step, self.shot.size if self.shot else None)
 
 
 def timeline(run: RunContext) -> list[Moment]:
@@ -102,7 +102,7 @@ def timeline(run: RunContext) -> list[Moment]:
 def _moments(run: RunContext) -> Iterator[Moment]:
     for index, step in run.by_index.items():
         attempts = [step, *run.attempts.get(index, ())]
-        sensitive = any(attempt.get("sensitive") for attempt in attempts)
+        sensitive = any(map(conventions.is_sensitive, attempts))
         yield Moment(index, attempts[-1] | {"sensitive": sensitive})
 
 

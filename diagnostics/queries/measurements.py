@@ -56,6 +56,7 @@ class Measurements:
         self._changes: dict[tuple[int, int], Json] = {}
         self._new_images: list[ImageMeasurement] = []
         self._new_changes: list[ChangeMeasurement] = []
+        self._has_every_pair = len(row) <= _BATCH
         for start in range(0, len(row), _BATCH):
             self._read([blob.pk for blob in row[max(start - _OVERLAP, 0) : start + _BATCH]])
 
@@ -70,7 +71,7 @@ class Measurements:
 
     def change(self, before: Blob, after: Blob) -> Json | None:
         pair = before.pk, after.pk
-        if pair not in self._changes:
+        if pair not in self._changes and not self._has_every_pair:
             self._read(pair)
         if pair not in self._changes:
             from diagnostics.packs.pixels.changes import compare

@@ -1,6 +1,5 @@
 """The latest steps of a live run. Nothing here reads more of a long run than of a short one."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -17,6 +16,7 @@ from ingest.records.values import Json
 STRIDE = 20
 
 _LATEST_SIDE_EFFECTS = 200
+_RECORD_COLUMNS = ("kind", "step_index", "body")
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,11 @@ def after(contents: Contents, last: Position) -> tuple[Position, bool]:
     own = Step.objects.filter(run=run, session=run.session, index__gt=last.end)
     ahead = list(own.order_by("index").values_list("index", flat=True).distinct()[: STRIDE + 1])
     end = max(ahead[:STRIDE], default=last.end)
-    indexes = contents.attempts().order_by("-index").values_list("index", flat=True).distinct()
-    inside = list(indexes.filter(index__lte=end)[:WINDOW_STEPS])[::-1]
-    start = inside[0] if inside else 0
-    earlier = last.earlier + indexes.filter(index__gte=last.start, index__lt=start).count()
-    return Position(run.session, start, end, earlier), len(ahead) <= STRIDE
+    both_windows = contents.attempts().filter(index__range=(last.start, end)).order_by("index")
+    indexes = list(both_windows.values_list("index", flat=True).distinct())
+    passed = max(len(indexes) - WINDOW_STEPS, 0)
+    start = indexes[passed] if passed else last.start
+    return Position(run.session, start, end, last.earlier + passed), len(ahead) <= STRIDE
 
 
 def frames_of(contents: Contents, position: Position) -> KeptFrames:
@@ -53,9 +53,7 @@ def frames_of(contents: Contents, position: Position) -> KeptFrames:
 def context_of(contents: Contents, position: Position, frames: KeptFrames) -> RunContext:
     span = (position.start, position.end)
     steps = list(contents.steps(contents.attempts().filter(index__range=span)))
-    outcomes = contents.records(Record.Kind.OUTCOME).filter(
-        Q(step_index__range=span) | Q(step_index=None)
-    )
+    events, outcomes = _events_and_outcomes(contents, span)
     side_effects = contents.records(Record.Kind.SIDE_EFFECT).order_by("-step_index")
     return RunContext(
         session=contents.session_record(),
@@ -66,8 +64,8 @@ def context_of(contents: Contents, position: Position, frames: KeptFrames) -> Ru
             for attempts in steps
             if len(attempts) > 1
         },
-        events=_events(contents, span),
-        outcomes=list(outcomes.values_list("body", flat=True)),
+        events=events,
+        outcomes=outcomes,
         side_effects=dict(side_effects.values_list("path", "body")[:_LATEST_SIDE_EFFECTS]),
         verdicts=opinions.as_records(contents),
         ended=False,
@@ -75,8 +73,13 @@ def context_of(contents: Contents, position: Position, frames: KeptFrames) -> Ru
     )
 
 
-def _events(contents: Contents, span: tuple[int, int]) -> dict[int, list[Json]]:
-    events = defaultdict(list)
-    for record in contents.records(Record.Kind.EVENT).filter(step_index__range=span):
-        events[record.step_index or 0].append(record.body)
-    return dict(events)
+def _events_and_outcomes(
+    contents: Contents, span: tuple[int, int]
+) -> tuple[dict[int, list[Json]], list[Json]]:
+    event, outcome = Record.Kind.EVENT, Record.Kind.OUTCOME
+    wanted = Q(kind__in=(event, outcome), step_index__range=span) | Q(kind=outcome, step_index=None)
+    events: dict[int, list[Json]] = {}
+    outcomes: list[Json] = []
+    for kind, index, body in contents.records().filter(wanted).values_list(*_RECORD_COLUMNS):
+        (outcomes if kind == outcome else events.setdefault(index, [])).append(body)
+    return events, outcomes

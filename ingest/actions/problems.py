@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from ingest.actions.preparing import scrubber
 from ingest.models import Problem, Record, Run, Session, Step
+from ingest.queries.contents import Contents
 from ingest.records import jsonio, merging
 from ingest.records.deviations import Deviation, deviations
 from ingest.records.errors import Refusal
@@ -45,11 +46,12 @@ def note_partial_refusal(
         note_refusal(tenant, refusal, record=record, run_id=run_id, count=count)
 
 
-def check_schemas(run: Run) -> None:
+def check_schemas(contents: Contents) -> None:
     """Look at what was written since the last look. It is too slow for the request itself."""
+    run = contents.run
     if run.checked_version >= run.version:
         return
-    sessions = {session.number: session for session in Session.objects.filter(run=run)}
+    sessions = {session.number: session for session in contents.sessions}
     found: Counter[tuple[str, str, str]] = Counter()
     examples: dict[tuple[str, str, str], Deviation] = {}
     for number, schema, body in _unchecked(run, list(sessions.values())):

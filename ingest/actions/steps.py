@@ -6,7 +6,7 @@ from ingest.actions import blobs, upserts
 from ingest.actions.preparing import Prepared, is_sensitive, keep_images, prepare
 from ingest.actions.writing import RunWrite, writing
 from ingest.models import InlineImage, Record, Screenshot, Step
-from ingest.records import costs, jsonio, merging, paths
+from ingest.records import conventions, costs, jsonio, merging, paths
 from ingest.records.errors import Refusal
 from ingest.records.values import Json, as_text, dig
 from tenants.models import Tenant
@@ -19,7 +19,8 @@ def put_step(tenant: Tenant, run_id: str, index: int, step: Json) -> None:
     if run_id == _REPLAYED_PREFIX_RUN:
         return
     prepared = prepare(tenant, step)
-    if connection.vendor == "postgresql" and not (prepared.images or _says_sensitive(prepared)):
+    plain = not prepared.images and not conventions.is_sensitive(prepared.body)
+    if plain and connection.vendor == "postgresql":
         placed = {"index": index, "from_trace": False}
         upserts.touch_run_and_merge_step(tenant.pk, run_id, placed | _columns(prepared.body))
         return
@@ -30,7 +31,7 @@ def put_step(tenant: Tenant, run_id: str, index: int, step: Json) -> None:
 def merge_step(write: RunWrite, index: int, step: Prepared, *, from_trace: bool = False) -> None:
     placed = {"index": index, "version": write.version, "from_trace": from_trace}
     upserts.merge_step(write.place | placed | _columns(step.body))
-    if _says_sensitive(step):
+    if conventions.is_sensitive(step.body):
         _drop_images(write, index)
     keep_images(write, step, index)
 
@@ -53,10 +54,6 @@ def attach_screenshot(write: RunWrite, index: int, kind: str, staged: blobs.Stag
         return
     place = (write.tenant.pk, write.run_pk, write.session, index)
     upserts.add_screenshot(*place, kind, blobs.claim(staged), write.version)
-
-
-def _says_sensitive(step: Prepared) -> bool:
-    return step.body.get("sensitive") in (True, "true", "True")
 
 
 def _drop_images(write: RunWrite, index: int) -> None:

@@ -8,36 +8,35 @@ from itertools import islice
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, F, Sum
+from django.db.models import F
 
 from ingest.models import Run, RunTag, Session
 from ingest.models.runs import RUNNING
-from ingest.queries import opinions
+from ingest.queries import opinions, totals
 from ingest.queries.contents import Contents
 from ingest.records import conventions, costs, verdicts
 from ingest.records.values import Json, as_dict, as_text, as_time, as_whole, dig
 
 _MOST_TAGS = 200
 _MOST_AT_ONCE = 100
-_STEP_SUMS = {
-    "total_usd": "cost_usd",
-    "model_usd": "model_usd",
-    "tokens_in": "tokens_in",
-    "tokens_out": "tokens_out",
-}
 
 
 def refresh(run: Run) -> Run:
+    refresh_from(Contents(run))
+    return run
+
+
+def refresh_from(contents: Contents) -> None:
+    """For a caller that goes on to read the same `contents`."""
+    run = contents.run
     if run.summarised_version >= run.version:
-        return run
-    summary: Json = _summary(run) | {"summarised_version": run.version}
-    with transaction.atomic():
-        behind = Run.objects.filter(pk=run.pk, summarised_version__lt=run.version)
-        if behind.update(**summary) and (summary["tags"] or run.tags):
-            _index_tags(run, summary["tags"])
+        return
+    summary = _summary(contents) | {"summarised_version": run.version}
+    if not _store(run, {name: new for name, new in summary.items() if new != getattr(run, name)}):
+        # Another summary came between, so what differs from it is not known.
+        _store(run, summary, over_any=True)
     for name, value in summary.items():
         setattr(run, name, value)
-    return run
 
 
 def refresh_newest() -> None:
@@ -47,15 +46,26 @@ def refresh_newest() -> None:
         refresh(run)
 
 
-def _summary(run: Run) -> Json:
-    contents = Contents(run, inherit=False)
-    session = contents.session_record()
-    current = contents.current
-    latest = contents.attempts().reverse().values_list("body", flat=True)
-    last_step = as_dict(latest.first())
-    versioned = last_step
-    if last_step and not dig(last_step, "captured_versions", "model"):
-        versioned = latest.exclude(model="").first() or last_step
+def _store(run: Run, columns: Json, *, over_any: bool = False) -> bool:
+    behind = Run.objects.filter(pk=run.pk, summarised_version__lt=run.version)
+    if not over_any:
+        behind = behind.filter(summarised_version=run.summarised_version)
+    if "tags" not in columns:
+        return bool(behind.update(**columns))
+    with transaction.atomic():
+        if stored := bool(behind.update(**columns)):
+            _index_tags(run, columns["tags"])
+    return stored
+
+
+def _summary(contents: Contents) -> Json:
+    run, session, current = contents.run, contents.session_record(), contents.current
+    own = contents.own_attempts()
+    added, subtotal = totals.of_steps(run, own, growing=not current.closed)
+    latest = own.reverse().values_list("body", flat=True)
+    versioned = last_step = as_dict(latest.filter(index=added.last_index).first())
+    if added.last_with_model >= 0 and not dig(last_step, "captured_versions", "model"):
+        versioned = as_dict(latest.filter(index=added.last_with_model).exclude(model="").first())
     status = conventions.status_of(current.record) or (RUNNING if not current.closed else "unknown")
     if not current.closed and status != conventions.UNCLOSED:
         status = RUNNING
@@ -64,7 +74,10 @@ def _summary(run: Run) -> Json:
         "duration_ms": _duration_ms(contents.sessions),
         **_identity(session, as_dict(versioned.get("captured_versions"))),
         **_family(run, session, last_step),
-        **_totals(contents),
+        "step_count": added.steps,
+        "iteration_count": added.iterations,
+        "subtotal": subtotal,
+        **_costs(contents, added.spent),
         **_success(contents, status),
     }
 
@@ -104,21 +117,15 @@ def _family(run: Run, session: Json, step: Json) -> Json:
     }
 
 
-def _totals(contents: Contents) -> Json:
-    sums = contents.attempts().aggregate(
-        step_count=Count("index", distinct=True),
-        iteration_count=Count("id"),
-        **{f"sum_{name}": Sum(column) for name, column in _STEP_SUMS.items()},
-    )
+def _costs(contents: Contents, by_steps: dict[str, float]) -> Json:
     of_steps = {
         name: round(total, 9) if name.endswith("usd") else round(total)
-        for name in _STEP_SUMS
-        if (total := sums.pop(f"sum_{name}")) is not None
+        for name, total in by_steps.items()
     }
     spent = costs.figures(contents.cumulative_costs())
     if costs.total_usd(spent) is None:
         spent = of_steps | spent
-    return sums | {"costs": spent, "cost_usd": costs.total_usd(spent)}
+    return {"costs": spent, "cost_usd": costs.total_usd(spent)}
 
 
 def _success(contents: Contents, status: str) -> Json:

@@ -33,6 +33,12 @@ class Step(RunOwned):
         constraints = [
             models.UniqueConstraint("run", "index", "session", "key", "tenant", name="one_attempt")
         ]
+        indexes = [
+            models.Index(fields=["run", "version"], name="steps_by_version"),
+            models.Index(
+                fields=["run"], condition=models.Q(sensitive=True), name="steps_sensitive"
+            ),
+        ]
 
 
 class Record(RunOwned):
@@ -64,4 +70,5 @@ class Record(RunOwned):
         indexes = [
             models.Index(fields=["run", "path", "id"], name="records_by_path"),
             models.Index(fields=["run", "kind", "step_index"], name="records_by_step"),
+            models.Index(fields=["run", "version"], name="records_by_version"),
         ]

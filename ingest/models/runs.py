@@ -48,6 +48,7 @@ class Run(TenantOwned):
     queued_at = models.DateTimeField(default=timezone.now, help_text="When it last had its turn.")
     summarised_version = models.BigIntegerField(db_default=0)
     checked_version = models.BigIntegerField(db_default=0)
+    subtotal = RecordField(null=True, help_text="The `Totals` of a long live run's earlier steps.")
 
     # The summary: what lists show and filter on, derived from the records.
     reported_status = models.CharField(max_length=32, db_default=RUNNING)

@@ -46,6 +46,10 @@ class Contents:
             "index", "-from_trace", "-iterations", "started", "id"
         )
 
+    def own_attempts(self) -> QuerySet[Step]:
+        """`attempts`, less those of a branch's parents."""
+        return Contents(self.run, self.session, inherit=False).attempts()
+
     def steps(self, attempts: Iterable[Step] | None = None) -> Iterator[list[Step]]:
         """Each step, as its attempts."""
         rows = self.attempts().iterator(200) if attempts is None else attempts

@@ -89,8 +89,7 @@ def action_of(step: Json) -> Action:
 
 def actions_of(step: Json) -> list[Action]:
     """Every action that lies between the step's two frames."""
-    batch = as_dicts(dig(step, "action", "params", "batch"))
-    return [_read(record) for record in batch] or [action_of(step)]
+    return [_read(record) for record in _batch(step)] or [action_of(step)]
 
 
 def kind_of(step: Json) -> str:
@@ -103,20 +102,33 @@ def should_change_screen(step: Json) -> bool:
 
 def points_of(step: Json, frame: Size | None = None) -> list[Point]:
     """Where the step acted, in the pixels of its screenshot, whose size is `frame` if known."""
+    return in_pixels(actions_of(step), step, frame)
+
+
+def in_pixels(actions: list[Action], step: Json, frame: Size | None) -> list[Point]:
+    """`points_of`, for a caller that has the step's actions already."""
     scale = _scale(step, frame)
-    return [(x * scale, y * scale) for action in actions_of(step) for x, y in action.points]
+    return [(x * scale, y * scale) for action in actions for x, y in action.points]
 
 
 def measured_after_scroll(step: Json) -> bool:
     """Whether the step's points may belong to another scroll position than its first frame."""
-    actions = (action_of(step), *actions_of(step))
-    return any(action.params.get(AFTER_SCROLL_PARAM) for action in actions)
+    records = (as_dict(step.get("action")), *_batch(step))
+    return any(_params(record).get(AFTER_SCROLL_PARAM) for record in records)
+
+
+def _batch(step: Json) -> list[Json]:
+    return as_dicts(dig(step, "action", "params", "batch"))
+
+
+def _params(record: Json) -> Json:
+    return as_dict(record.get("params")) or {
+        key: value for key, value in record.items() if key not in ("type", "params")
+    }
 
 
 def _read(record: Json, step_type: str = "", grounded: object = None) -> Action:
-    params = as_dict(record.get("params")) or {
-        key: value for key, value in record.items() if key not in ("type", "params")
-    }
+    params = _params(record)
     name = as_text(record.get("type"), 100) or step_type
     # A tool named `computer` keeps the real action among its arguments.
     names = (name, as_text(params.get("action"), 100))

@@ -20,12 +20,19 @@ UNSUPPORTED = "unsupported"
 AFTER_SCROLL_PARAM = "measured_after_scroll"
 
 _SUMMARY_LENGTH = 200
+_NOES = ("", "false", "no", "off", "0", "none", "null")
 
 
 def status_of(session: Json) -> str:
     """The agent's own status, `unclosed` and `unsupported` included."""
     tagged = dig(session, "tags", STATUS_TAG)
     return tagged if tagged in (UNCLOSED, UNSUPPORTED) else as_text(session.get("status"), 32)
+
+
+def is_sensitive(step: Json) -> bool:
+    """Whatever is not a plain no, since a wrong guess here would show a password."""
+    said = step.get("sensitive")
+    return said.strip().lower() not in _NOES if isinstance(said, str) else bool(said)
 
 
 def reasoning_event(index: int, text: str, ts: str = "") -> Json:

@@ -125,4 +125,5 @@ def test_a_live_runs_steps_are_not_read(acme):
     run = acme.run()
     with acme.scope(), CaptureQueriesContext(connection) as queries:
         on_run_processed(run)
-    assert [query["sql"].count('FROM "evaluation_frozenimage"') for query in queries] == [1, 1]
+    [whether_any_is_sensitive] = queries
+    assert whether_any_is_sensitive["sql"].startswith("SELECT 1 ")

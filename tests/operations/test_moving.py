@@ -20,7 +20,9 @@ from django.db.models import QuerySet
 from augur.backup import schema
 from tenants.tokens import digest
 
+# Whole apps are missing, and one has columns and constraints that later migrations change.
 call_command("migrate", "ingest", "0001", verbosity=0)
+call_command("migrate", "account", "0001", verbosity=0)
 old = schema.current()
 create = lambda model, /, **values: QuerySet(old.get_model(model)).create(**values).pk
 tenant = create("tenants.Tenant", slug="old", name="Old")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from diagnostics.packs.context import RunContext
 from diagnostics.packs.frames import MeasuredFrames
-from ingest.records import actions, images, jsonio, paths
+from ingest.records import actions, conventions, images, jsonio, paths
 from ingest.records.errors import Refusal
 from ingest.records.values import Json, as_text, as_whole, dig
 from viewer.reading.frames import Image, Shots
@@ -45,7 +45,7 @@ class FolderImages:
 def recorded_steps(run: RunContext, found: FolderImages) -> Iterator[RecordedStep]:
     for index, step in run.by_index.items():
         attempts = run.attempts.get(index) or [step]
-        sensitive = any(each.get("sensitive") for each in (step, *attempts))
+        sensitive = any(map(conventions.is_sensitive, (step, *attempts)))
         kinds = () if sensitive else ("pre", "post")
         own = {kind: image for kind in kinds if (image := found.at(_path(step, index, kind)))}
         shots = Shots(index, own, sensitive, zoom=actions.kind_of(attempts[-1]) == "zoom")

@@ -18,29 +18,25 @@ MOST_ENTRIES = 6000
 _LONGEST_TEXT = 2000
 _ROWS_AT_EACH_END = 150
 _HEADINGS_AT_ONCE = 1000
-# A step's verdict and reasoning may arrive after the next step has begun.
-_STEPS_READ_AGAIN = 3
 _HEADING_COLUMNS = ("run_id", "task", "task_id", "client_name", "model")
 _RUN_TAGS = (conventions.FINAL_ANSWER_TAG, conventions.HALT_REASON_TAG)
+_WORDY_KINDS = (Record.Kind.REASONING, Record.Kind.EVENT)
 
 
 def on_run_processed(run: Run, **_: object) -> None:
-    """A live run's document grows by its latest steps. Any other's is made afresh."""
+    """A live run's document grows by what has come since. Any other's is made afresh."""
     stored = SearchDocument.objects.filter(run=run)
-    known = stored.first() or SearchDocument()
-    growing = run.is_live and bool(known.body)
-    first = max(known.last_step - _STEPS_READ_AGAIN, 0) if growing else 0
-    steps = Step.objects.filter(run=run, index__gte=first).order_by("index")
-    texts = _texts(run, steps, first)
-    fields = {
-        "heading": heading_of(run),
-        "body": joined(texts, known.body.split() if growing else ()),
-        "task": run.task,
-        "last_step": steps.values_list("index", flat=True).last() or 0,
-    }
-    if any(getattr(known, name) != value for name, value in fields.items()):
+    known = stored.first()
+    if known and known.version and run.is_live:
+        body = joined(_texts_since(run, known.version), known.body.split())
+    else:
+        body = joined(_texts(run))
+    fields = {"heading": heading_of(run), "body": body, "task": run.task, "version": run.version}
+    if known is None:
         with amending(run):
             _store([SearchDocument(tenant_id=run.tenant_id, run=run, **fields)], list(fields))
+    elif changed := {name: new for name, new in fields.items() if new != getattr(known, name)}:
+        stored.update(**changed)
 
 
 def catch_up_headings() -> None:
@@ -75,19 +71,36 @@ def _store(documents: list[SearchDocument], fields: list[str]) -> None:
     )
 
 
-def _texts(run: Run, steps: QuerySet[Step], first: int) -> Iterator[str]:
+def _texts(run: Run) -> Iterator[str]:
     """The reasoning goes in the middle, where a long run's document is cut."""
-    yield from (as_text(run.tags.get(tag)) for tag in _RUN_TAGS)
+    yield from _tag_texts(run)
     if not run.is_live:
         yield from (opinion.reason for opinion in opinions.of_run(Contents(run)))
+    steps = Step.objects.filter(run=run).order_by("index")
     said = [text for step in _ends(steps) for text in _step_texts(step)]
     yield from said[: len(said) // 2]
-    for kind in (Record.Kind.REASONING, Record.Kind.EVENT):
+    for kind in _WORDY_KINDS:
         records = Record.objects.filter(run=run, kind=kind).order_by("step_index")
-        for record in _ends(records.filter(step_index__gte=first) if first else records):
-            yield as_text(dig(record, "text") or dig(record, "summary"))
-            yield as_text(dig(record, "detail", "reasoning"))
+        yield from (text for record in _ends(records) for text in _record_texts(record))
     yield from said[len(said) // 2 :]
+
+
+def _texts_since(run: Run, version: int) -> Iterator[str]:
+    yield from _tag_texts(run)
+    new = {"run": run, "version__gt": version}
+    for record in _ends(Record.objects.filter(**new, kind__in=_WORDY_KINDS).order_by("version")):
+        yield from _record_texts(record)
+    for step in _ends(Step.objects.filter(**new).order_by("version", "index")):
+        yield from _step_texts(step)
+
+
+def _tag_texts(run: Run) -> list[str]:
+    return [as_text(run.tags.get(tag)) for tag in _RUN_TAGS]
+
+
+def _record_texts(record: Json) -> list[str]:
+    own = dig(record, "text") or dig(record, "summary")
+    return [as_text(own), as_text(dig(record, "detail", "reasoning"))]
 
 
 def _step_texts(step: Json) -> list[str]:
@@ -97,8 +110,10 @@ def _step_texts(step: Json) -> list[str]:
 
 def _ends(rows: QuerySet[Model]) -> Iterator[Json]:
     """The bodies of the first rows and of the last, a few at a time: each may be megabytes."""
-    pks = rows.values_list("pk", flat=True)
-    wanted = list(pks[:_ROWS_AT_EACH_END])
-    if len(wanted) == _ROWS_AT_EACH_END:
-        wanted += pks.reverse()[:_ROWS_AT_EACH_END]
-    return rows.filter(pk__in=wanted).values_list("body", flat=True).iterator(20)
+    bodies, count = rows.values_list("body", flat=True), 0
+    for body in bodies[:_ROWS_AT_EACH_END].iterator(20):
+        count += 1
+        yield body
+    if count == _ROWS_AT_EACH_END:
+        last = list(rows.reverse().values_list("pk", flat=True)[:_ROWS_AT_EACH_END])
+        yield from bodies.filter(pk__in=last).iterator(20)

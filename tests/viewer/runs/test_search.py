@@ -183,11 +183,14 @@ def test_a_live_run_s_document_grows_by_its_latest_steps_alone(acme, monkeypatch
     read, step_texts = [], documents._step_texts
     monkeypatch.setattr(documents, "_step_texts", lambda s: read.append(s) or step_texts(s))
     drain()
-    assert len(read) == 5
+    assert len(read) == 1
     assert found(acme, "word0x newest") == "r"
     with acme.scope(), CaptureQueriesContext(connection) as queries:
         documents.on_run_processed(acme.run())
-    assert all("INSERT" not in query["sql"] for query in queries)
+    assert not [query for query in queries if query["sql"].startswith(("INSERT", "UPDATE"))]
+    acme.api.put_step(step(2, intent="word2x", verdict={"status": "failed", "reason": "belated"}))
+    drain()
+    assert found(acme, "belated") == "r"
 
 
 def test_a_wordy_run_s_document_is_bounded_and_keeps_both_ends(acme):
