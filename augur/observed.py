@@ -7,7 +7,7 @@ from typing import Any
 
 from augur import metrics
 from augur.front.bridge import Receive, Scope, Send
-from ingest.api.routing import ROUTE
+from ingest.api.routing import MATCH
 
 logger = logging.getLogger("augur.requests")
 
@@ -39,8 +39,8 @@ class Observed:
 
 
 def _record(scope: Scope, status: int, seconds: float) -> None:
-    if route := scope.get(ROUTE):
-        metrics.count_ingest(route.removeprefix("ingest-"), status, seconds)
+    if match := scope.get(MATCH):
+        metrics.count_ingest(match.url_name.removeprefix("ingest-"), status, seconds)
     else:
         metrics.count_other(status)
     if logger.isEnabledFor(logging.INFO):

@@ -25,9 +25,14 @@ class Front:
         # Ingest has threads of its own, so that stalled downloads cannot hold it up. Uploads
         # have theirs too, so that a slow image store cannot hold up small records.
         self._records = Lane("ingest", _INGEST_THREADS, for_sdk=True)
-        self._uploads = Lane("upload", _UPLOAD_THREADS, for_sdk=True)
-        # A bundle may take minutes, and its sender waits.
-        self._bundles = Lane("bundle", _BUNDLE_THREADS)
+        uploads = Lane("upload", _UPLOAD_THREADS, for_sdk=True)
+        self._lanes: dict[str | None, Lane] = {
+            "ingest-screenshot": uploads,
+            "ingest-model-call": uploads,
+            "ingest-trace": uploads,
+            # A bundle may take minutes, and its sender waits.
+            "ingest-bundle": Lane("bundle", _BUNDLE_THREADS),
+        }
         self._pages: Any = WSGIMiddleware(self._django, send_queue_size=2)
         self._pages.executor = Lane("page", _PAGE_THREADS)
         self._polls = Polls(self._django, self._records, stopping)
@@ -38,13 +43,11 @@ class Front:
             await self._pages(scope, receive, send)
             return
         path = scope["path"] = _without_public_prefix(scope["path"])
-        match = routing.match(scope["method"], path)
+        match = scope[routing.MATCH] = routing.match(scope["method"], path)
         try:
             with busy.when_stalled():
                 await self._serve(match, scope, receive, send)
         except Busy as cause:
-            if match:
-                scope[routing.ROUTE] = match.url_name
             if scope["method"] == "GET" and (match or routing.may_be_cut_poll(scope)):
                 await asyncio.sleep(routing.SHORTEST_POLL_SECONDS)
             await busy.reply(scope, str(cause)).send_to(send)
@@ -64,12 +67,8 @@ class Front:
             elif scope["method"] == "GET":
                 await self._polls.hold(scope, receive, send)
             else:
-                await (await bridge.call(self._django, scope, self._lane(match))).send_to(send)
-
-    def _lane(self, match: ResolverMatch) -> Lane:
-        if match.url_name == "ingest-bundle":
-            return self._bundles
-        return self._uploads if match.url_name in routing.UPLOADS else self._records
+                lane = self._lanes.get(match.url_name, self._records)
+                await (await bridge.call(self._django, scope, lane)).send_to(send)
 
     async def _serve_page(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_after_pause(message: Any) -> None:

@@ -35,6 +35,7 @@ def diagnose(contents: Contents, position: Position, policy: Policy, deadline: f
         standing = _of_this_session(run, _store(run, position, window, result))
         guard.watch(run, policy, standing)
         if is_latest:
+            frames.await_next_step()
             alerts.notice_stuck(run, standing)
             return True
         if time.monotonic() > deadline:

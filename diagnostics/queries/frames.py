@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 
 from diagnostics.models import ImageMeasurement
 from diagnostics.packs.frames import MEASUREMENT_VERSION
-from diagnostics.queries.measurements import Measurements, release_decoded
+from diagnostics.queries.measurements import Measurements, demote_decoded, release_decoded
 from ingest.models import Blob, Screenshot
 from ingest.queries.contents import Contents
 from ingest.records import paths
@@ -37,6 +37,11 @@ class KeptFrames:
         if self._fault:
             raise self._fault
         self._measurements.keep()
+
+    def await_next_step(self) -> None:
+        """It will need the newest frame, which must outlast the older ones of any run."""
+        row = list(self._blobs.values())
+        demote_decoded(blob for blob in reversed(row) if blob.pk != row[-1].pk)
 
     def release(self) -> None:
         """Give back the memory of a run that will have no next step."""

@@ -23,7 +23,7 @@ _BATCH = 200
 _OVERLAP = 4
 
 # A live run's newest frame is wanted again when its next step comes. A 1080p frame takes 2 MB.
-_MOST_DECODED_BYTES = 96 * 2**20
+_MOST_DECODED_BYTES = 128 * 2**20
 _FEWEST_DECODED = 3
 _decoded: OrderedDict[str, "Frame"] = OrderedDict()
 _decoded_lock = threading.Lock()
@@ -46,6 +46,14 @@ def release_decoded(blobs: Iterable[Blob]) -> None:
     with _decoded_lock:
         for blob in blobs:
             _decoded.pop(blob.name, None)
+
+
+def demote_decoded(blobs: Iterable[Blob]) -> None:
+    """These go first when room is needed, the last of them first."""
+    with _decoded_lock:
+        for name in (blob.name for blob in blobs):
+            if name in _decoded:
+                _decoded.move_to_end(name, last=False)
 
 
 class Measurements:

@@ -54,11 +54,11 @@ def deliver(
 ) -> tuple[list[Command], Position]:
     """What the newest session has not confirmed. A poll `held` for an earlier one gets nothing."""
     with writing(tenant, run_id, changed=False) as write:
-        session, _ = Session.objects.update_or_create(
-            **write.owner, number=write.session, defaults={"polled_at": timezone.now()}
-        )
+        session = Session.objects.filter(**write.owner, number=write.session)
+        if not session.update(polled_at=timezone.now()):
+            Session.objects.create(**write.owner, number=write.session, polled_at=timezone.now())
         position = Position(write.run_pk, write.session, _newest_number(write.run_pk))
-        if session.closed or after >= position.newest_seen:
+        if after >= position.newest_seen or session.filter(closed=True).exists():
             return [], position
         if held and held.session != write.session:
             return [], position

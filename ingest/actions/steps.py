@@ -44,6 +44,12 @@ def add_screenshot(tenant: Tenant, run_id: str, index: int, kind: str, data: byt
             f"Use one of: {', '.join(paths.SCREENSHOT_KINDS)}.",
         )
     staged = blobs.stage(tenant, data)
+    if connection.vendor == "postgresql":
+        blob, is_new = staged.blob, staged.unwritten is None
+        if nonce := upserts.touch_run_and_add_screenshot(run_id, index, kind, blob, is_new=is_new):
+            if nonce != blob.nonce:
+                blobs.discard(staged)
+            return
     with writing(tenant, run_id) as write:
         attach_screenshot(write, index, kind, staged)
 

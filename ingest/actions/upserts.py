@@ -60,17 +60,52 @@ _TOUCH_RUN_AND_MERGE_STEP = f"WITH run AS ({_TOUCH_RUN})" + _merge_step(
 # The update changes nothing, but locks the row against a clean-up until this transaction ends.
 _CLAIM_BLOB = """
 INSERT INTO ingest_blob (tenant_id, sha256, nonce, size, media_type, width, height, created_at)
-VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
+SELECT %(tenant_id)s, %(sha256)s, %(nonce)s, %(size)s, %(type)s, %(width)s, %(height)s, %(now)s
+{source}
 ON CONFLICT (tenant_id, sha256) DO UPDATE SET size = excluded.size
 RETURNING id, nonce
 """
+# Without a WHERE, SQLite would take the ON for a join's.
+_CLAIM_ONE_BLOB = _CLAIM_BLOB.format(source="WHERE TRUE")
+
+_HOLD_KNOWN_BLOB = """
+SELECT known.id, known.nonce FROM ingest_blob known, place
+WHERE known.tenant_id = %(tenant_id)s AND known.sha256 = %(sha256)s FOR KEY SHARE OF known
+"""
 
 _ADD_SCREENSHOT = """
-INSERT INTO ingest_screenshot (tenant_id, run_id, session, "index", kind, blob_id, version)
-VALUES (%s, %s, %s, %s, %s, %s, %s)
+INSERT INTO ingest_screenshot (tenant_id, "index", kind, run_id, session, version, blob_id)
+{rows}
 ON CONFLICT (run_id, "index", session, kind, blob_id, tenant_id)
 DO UPDATE SET version = excluded.version
 """
+_ADD_ONE_SCREENSHOT = _ADD_SCREENSHOT.format(rows="VALUES (%s, %s, %s, %s, %s, %s, %s)")
+
+
+def _touch_run_and_add_screenshot(blob: str) -> str:
+    """A statement sees the rows of when it began, even after it has waited for the run's lock.
+
+    So `place` is empty unless the version shows that no one wrote to the run meanwhile.
+    """
+    rows = "SELECT %(tenant_id)s, %(index)s, %(kind)s, place.*, blob.id FROM place, blob"
+    return f"""
+WITH run AS ({_TOUCH_RUN}),
+place AS (
+    SELECT id, session, version FROM run
+    WHERE version = 1 + COALESCE((SELECT version FROM ingest_run WHERE id = run.id), 0)
+    AND NOT EXISTS (
+        SELECT FROM ingest_step
+        WHERE run_id = run.id AND session = run.session AND "index" = %(index)s AND sensitive
+    )
+),
+blob AS ({blob}),
+added AS ({_ADD_SCREENSHOT.format(rows=rows)})
+SELECT nonce FROM blob
+"""
+
+
+_WITH_NEW_BLOB = _touch_run_and_add_screenshot(_CLAIM_BLOB.format(source="FROM place"))
+_WITH_KNOWN_BLOB = _touch_run_and_add_screenshot(_HOLD_KNOWN_BLOB)
 
 _HAS_BLOB = "SELECT 1 FROM ingest_blob WHERE tenant_id = %s AND sha256 = %s"
 
@@ -97,15 +132,28 @@ def merge_step(values: Mapping[str, Any]) -> None:
 
 def claim_blob(blob: Blob) -> tuple[int, str]:
     """Returns the primary key and nonce of the row, which may have been there already."""
-    facts = [blob.sha256, blob.nonce, blob.size, blob.media_type, blob.width, blob.height]
-    pk, nonce = _row(_CLAIM_BLOB, [blob.tenant_id, *facts, _now()])
+    pk, nonce = _row(_CLAIM_ONE_BLOB, _blob_values(blob) | {"now": _now()})
     return pk, nonce
+
+
+def touch_run_and_add_screenshot(
+    run_id: str, index: int, kind: str, blob: Blob, *, is_new: bool
+) -> str | None:
+    """Postgres only. One round trip, where a transaction takes six. Returns the blob's nonce.
+
+    None means that nothing was added, and that a transaction must decide: another request had the
+    run, the step is sensitive, or a blob that was known has gone.
+    """
+    values = _run_values(blob.tenant_id, run_id, changed=True) | _blob_values(blob)
+    statement = _WITH_NEW_BLOB if is_new else _WITH_KNOWN_BLOB
+    row = _row(statement, values | {"index": index, "kind": kind})
+    return row[0] if row else None
 
 
 def add_screenshot(
     tenant_pk: int, run_pk: int, session: int, index: int, kind: str, blob_pk: int, version: int
 ) -> None:
-    _row(_ADD_SCREENSHOT, [tenant_pk, run_pk, session, index, kind, blob_pk, version])
+    _row(_ADD_ONE_SCREENSHOT, [tenant_pk, index, kind, run_pk, session, version, blob_pk])
 
 
 def has_blob(tenant_pk: int, sha256: str) -> bool:
@@ -119,6 +167,11 @@ def is_sensitive(tenant_pk: int, run_pk: int, session: int, index: int) -> bool:
 def _run_values(tenant_pk: int, run_id: str, *, changed: bool) -> dict[str, Any]:
     identity = {"tenant_id": tenant_pk, "name": run_id, "uid": opaque_id()}
     return identity | {"changed": changed, "now": _now()}
+
+
+def _blob_values(blob: Blob) -> dict[str, Any]:
+    names = ("tenant_id", "sha256", "nonce", "size", "width", "height")
+    return {name: getattr(blob, name) for name in names} | {"type": blob.media_type}
 
 
 def _row(sql: str, values: Sequence[Any] | Mapping[str, Any]) -> Any:

@@ -10,16 +10,15 @@ from django.http.response import HttpResponseBase
 from django.template.response import SimpleTemplateResponse
 from django.urls import ResolverMatch, URLPattern
 
+from ingest.api.bodies import FRONT
+
 PREFIX = "/api/v1/"
 
 SHORTEST_POLL_SECONDS = 2.0
 # In the ASGI scope while a poll has found nothing: where it waits.
 WAITING = "augur.waiting"
-# In the ASGI scope: the name of the SDK's route that served the request.
-ROUTE = "augur.route"
-
-# The routes that may write to the image store, or take long.
-UPLOADS = frozenset({"ingest-screenshot", "ingest-model-call", "ingest-trace", "ingest-bundle"})
+# In the ASGI scope: what `match` made of the request.
+MATCH = "augur.match"
 
 
 def match(method: str, path: str) -> ResolverMatch | None:
@@ -47,11 +46,11 @@ class IngestShortcut:
         self._get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        found = match(request.method or "", request.path_info)
+        front = request.META.get(FRONT)
+        found = front[MATCH] if front else match(request.method or "", request.path_info)
         if found is None:
             return self._get_response(request)
         request.resolver_match = found
-        request.META.get("asgi.scope", {})[ROUTE] = found.url_name
         response: SimpleTemplateResponse = found.func(request, **found.kwargs)
         return response.render()
 

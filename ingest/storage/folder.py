@@ -37,6 +37,7 @@ class FolderStorage(FileSystemStorage):
             with draft.open("wb") as file:
                 file.write(data)
                 file.flush()
+                # Renamed first, so that one commit of the journal holds the name and the bytes.
                 draft.replace(path)
                 os.fsync(file.fileno())
         except OSError as error:

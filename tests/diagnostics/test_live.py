@@ -83,6 +83,16 @@ def test_a_step_of_a_long_run_takes_no_more_queries_or_steps(acme, monkeypatch):
     assert (len(seen[-1].steps), seen[-1].earlier_steps) == (WINDOW_STEPS, WINDOW_STEPS + 2)
 
 
+def test_a_busy_run_does_not_push_out_the_frame_that_a_slow_one_needs(acme, fetches, monkeypatch):
+    monkeypatch.setattr(measurements, "_MOST_DECODED_BYTES", 3 * 2**20)
+    slow, busy = Agent(acme, "slow"), Agent(acme, "busy")
+    busy.page = 100
+    for agent in (slow, busy, busy, busy, busy, slow):
+        agent.works()
+        drain()
+    assert list(fetches.values()) == [1] * 6
+
+
 def test_each_image_is_fetched_once_from_the_first_step_to_the_end(acme, fetches):
     agent = Agent(acme)
     for _ in range(4):

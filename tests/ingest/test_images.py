@@ -1,15 +1,20 @@
 import hashlib
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from ingest.actions import blobs, steps
+from ingest.actions.preparing import prepare
 from ingest.actions.writing import writing
 from ingest.storage import blob_store
 from tests.support import sdk
 from tests.support.records import files_in, heartbeat, image, step, trace, zipped
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -110,6 +115,56 @@ def test_an_upload_survives_a_clean_up_of_the_same_image(acme, stored_files):
             steps.attach_screenshot(write, 1, "post", staged)
 
     assert acme.api.get("runs/r/screenshots/0001_post.png").content == image()
+
+
+def test_an_image_cleaned_up_just_before_its_row_is_stored_again(acme, monkeypatch):
+    acme.api.add_image(image())
+    stage = blobs.stage
+
+    def then_cleaned_up(tenant, data):
+        staged = stage(tenant, data)
+        steps.put_step(tenant, "r", 0, step(sensitive=True))
+        return staged
+
+    monkeypatch.setattr(blobs, "stage", then_cleaned_up)
+    acme.api.add_image(image(), 1)
+
+    assert acme.api.get("runs/r/screenshots/0001_post.png").content == image()
+
+
+@pytest.mark.services
+def test_an_image_that_waits_behind_its_sensitive_step_is_not_kept(acme, stored_files):
+    acme.api.put_step(step())
+
+    def upload():
+        with acme.scope(), closing(connection):
+            steps.add_screenshot(acme.tenant, "r", 0, "post", image())
+
+    def is_waiting():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT FROM pg_locks WHERE NOT granted "
+                "AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+            )
+            return cursor.rowcount
+
+    with ThreadPoolExecutor(1) as other:
+        with acme.scope(), writing(acme.tenant, "r") as write:
+            steps.merge_step(write, 0, prepare(acme.tenant, step(sensitive=True)))
+            uploaded = other.submit(upload)
+            wait_until(is_waiting)
+        uploaded.result()
+
+    assert stored_files() == []
+
+
+def test_only_a_plain_no_is_not_sensitive(acme):
+    kept = {1: False, "yes": False, "TRUE": False, " False": True, 0: True, None: True}
+    for index, (said, is_kept) in enumerate(kept.items()):
+        acme.api.add_image(image(), index)
+        acme.api.put_step(step(index, sensitive=said))
+        reply = acme.api.get(f"runs/r/screenshots/{index:04}_post.png")
+        assert (reply.status_code == 200) == is_kept, said
 
 
 def test_the_sweep_takes_only_old_files_without_a_row(acme, stored_files):
