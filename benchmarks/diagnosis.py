@@ -47,15 +47,18 @@ from tests.support.waiting import wait_until
 from tests.support.workspaces import Workspace
 
 _ISSUES = 30
+_POST, _BOTH = ("post",), ("pre", "post")
 
 
 def throughput(data: Path) -> None:
-    """Each step brings a new 1080p frame. A busy worker finds several steps at each turn."""
-    workspace, frames = Workspace("throughput"), iter(_frames(data, 181))
-    for steps, per_turn in ((1, 1), (60, 1), (60, 10), (60, 61)):
-        run_id, spent = f"{steps}-{per_turn}", 0.0
+    """Each step brings one new 1080p frame, or two. A busy worker finds several steps a turn."""
+    cases = [(60, per_turn, sides) for sides in (_POST, _BOTH) for per_turn in (1, 10, 61)]
+    workspace, frames = Workspace("throughput"), iter(_frames(data, 1 + 60 * 9))
+    for steps, per_turn, sides in ((1, 1, _POST), *cases):
+        run_id, spent = f"{steps}-{per_turn}-{len(sides)}", 0.0
         for index in range(steps):
-            workspace.api.add_image(next(frames), index, run=run_id)
+            for side in sides:
+                workspace.api.add_image(next(frames), index, kind=side, run=run_id)
             workspace.api.put_step(_click(index), run_id)
             if (index + 1) % per_turn == 0:
                 spent += _cpu(partial(_catch_up, workspace, run_id))
@@ -64,7 +67,7 @@ def throughput(data: Path) -> None:
         # The first run only loads the libraries.
         if steps > 1:
             how = f"live, {per_turn} a turn" if per_turn < steps else "already ended"
-            print(f"1080p, {how}: {steps / spent:.1f} steps a second of worker CPU")
+            print(f"{len(sides)} × 1080p, {how}: {steps / spent:.1f} steps a second of worker CPU")
 
 
 def latency(data: Path) -> None:
@@ -213,7 +216,8 @@ def _frames(data: Path, count: int) -> list[bytes]:
     for number in range(count):
         image, output = full_hd[number % len(full_hd)].copy(), io.BytesIO()
         left = number * 331 % 1600
-        ImageDraw.Draw(image).rectangle((left, 500, left + 300, 900), fill=(number, 40, 90))
+        colour = (number % 256, 40 + number // 256, 90)
+        ImageDraw.Draw(image).rectangle((left, 500, left + 300, 900), fill=colour)
         image.save(output, "PNG")
         frames.append(output.getvalue())
     return frames

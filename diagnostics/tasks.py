@@ -2,7 +2,7 @@ from celery import shared_task
 from django.utils import timezone
 from django_scopes import scope
 
-from diagnostics.actions import alerts, counting, deliveries, processing
+from diagnostics.actions import alerts, counting, deliveries, handover, processing
 from diagnostics.models import Delivery
 from ingest.models import Run
 from tenants.models import Tenant
@@ -52,6 +52,11 @@ def forget_deliveries() -> None:
     for tenant in Tenant.objects.all():
         with scope(tenant=tenant):
             deliveries.forget_old()
+
+
+@shared_task
+def sweep_live_frames() -> None:
+    handover.sweep()
 
 
 def _take_turn(tenant_pk: int, **which: object) -> None:

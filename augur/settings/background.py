@@ -30,4 +30,5 @@ CELERY_BEAT_SCHEDULE = {
     "forget-clients": {"task": "ingest.tasks.forget_clients", "schedule": 3600},
     "watch-failure-rates": {"task": "diagnostics.tasks.watch_failure_rates", "schedule": 60},
     "forget-deliveries": {"task": "diagnostics.tasks.forget_deliveries", "schedule": 3600},
+    "sweep-live-frames": {"task": "diagnostics.tasks.sweep_live_frames", "schedule": 60},
 }

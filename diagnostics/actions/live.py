@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from django.db.models import Q
 
-from diagnostics.actions import alerts, findings, guard
+from diagnostics.actions import alerts, findings, guard, handover
 from diagnostics.models import Finding, Policy
 from diagnostics.packs import engine
 from diagnostics.packs import findings as found
@@ -24,6 +24,7 @@ from ingest.queries.contents import Contents
 def diagnose(contents: Contents, position: Position, policy: Policy, deadline: float) -> bool:
     """Go on from `position`. Whether it reached the latest step before `deadline`."""
     run = contents.run
+    taken = handover.take(run)
     while True:
         position, is_latest = windows.after(contents, position)
         frames = windows.frames_of(contents, position)
@@ -35,11 +36,11 @@ def diagnose(contents: Contents, position: Position, policy: Policy, deadline: f
         standing = _of_this_session(run, _store(run, position, window, result))
         guard.watch(run, policy, standing)
         if is_latest:
-            frames.await_next_step()
             alerts.notice_stuck(run, standing)
-            return True
-        if time.monotonic() > deadline:
-            return False
+        if is_latest or time.monotonic() > deadline:
+            if (frames.newest and frames.newest.name) != taken:
+                handover.leave(run, frames.newest)
+            return is_latest
 
 
 def _store(

@@ -12,7 +12,7 @@ from celery.signals import worker_init
 from django.db.models import Q
 from django.utils import timezone
 
-from diagnostics.actions import claims, counting, findings, guard, live
+from diagnostics.actions import claims, counting, findings, guard, handover, live
 from diagnostics.models import Diagnosis, Policy
 from diagnostics.packs import engine
 from diagnostics.packs.catalogue import RuleError
@@ -83,6 +83,8 @@ def _attempt(run: Run, diagnosis: Diagnosis, deadline: float) -> bool:
 def _process(contents: Contents, diagnosis: Diagnosis, deadline: float) -> bool:
     run, policy, position = contents.run, policies.current(), Position(**diagnosis.window)
     if not run.is_live:
+        handover.take(run)
+        handover.drop(run)
         if not measure_ahead(contents, deadline):
             return False
         # A run that has not changed is being diagnosed again, and holds no news.

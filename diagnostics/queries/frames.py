@@ -8,7 +8,8 @@ from django.db.models import Exists, OuterRef
 
 from diagnostics.models import ImageMeasurement
 from diagnostics.packs.frames import MEASUREMENT_VERSION
-from diagnostics.queries.measurements import Measurements, demote_decoded, release_decoded
+from diagnostics.queries import decoded
+from diagnostics.queries.measurements import Measurements
 from ingest.models import Blob, Screenshot
 from ingest.queries.contents import Contents
 from ingest.records import paths
@@ -38,14 +39,13 @@ class KeptFrames:
             raise self._fault
         self._measurements.keep()
 
-    def await_next_step(self) -> None:
-        """It will need the newest frame, which must outlast the older ones of any run."""
-        row = list(self._blobs.values())
-        demote_decoded(blob for blob in reversed(row) if blob.pk != row[-1].pk)
+    @property
+    def newest(self) -> Blob | None:
+        return next(reversed(self._blobs.values()), None)
 
     def release(self) -> None:
         """Give back the memory of a run that will have no next step."""
-        release_decoded(self._blobs.values())
+        decoded.release(self._blobs.values())
 
     def _measure(self, measure: Callable[..., Json | None], *names: str) -> Json | None:
         if self._fault or not all(name in self._blobs for name in names):

@@ -1,8 +1,6 @@
 """What an image shows and what changed between two: kept, or measured now and then kept."""
 
-import threading
-from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -12,21 +10,15 @@ from django.db import IntegrityError
 from diagnostics.models import ChangeMeasurement, ImageMeasurement
 from diagnostics.models.measurements import Measurement
 from diagnostics.packs.frames import MEASUREMENT_VERSION
+from diagnostics.queries import decoded
 from ingest.models import Blob
 from ingest.records.values import Json
-from ingest.storage import blob_store
 
 if TYPE_CHECKING:
     from diagnostics.packs.pixels.images import Frame
 
 _BATCH = 200
 _OVERLAP = 4
-
-# A live run's newest frame is wanted again when its next step comes. A 1080p frame takes 2 MB.
-_MOST_DECODED_BYTES = 128 * 2**20
-_FEWEST_DECODED = 3
-_decoded: OrderedDict[str, "Frame"] = OrderedDict()
-_decoded_lock = threading.Lock()
 
 
 def change_between(before: Blob, after: Blob) -> Json | None:
@@ -40,20 +32,6 @@ def change_between(before: Blob, after: Blob) -> Json | None:
 def load_libraries(**_: object) -> None:
     """For a worker that is starting: the first screenshot must not wait for numpy and scipy."""
     import_module("diagnostics.packs.pixels.changes")
-
-
-def release_decoded(blobs: Iterable[Blob]) -> None:
-    with _decoded_lock:
-        for blob in blobs:
-            _decoded.pop(blob.name, None)
-
-
-def demote_decoded(blobs: Iterable[Blob]) -> None:
-    """These go first when room is needed, the last of them first."""
-    with _decoded_lock:
-        for name in (blob.name for blob in blobs):
-            if name in _decoded:
-                _decoded.move_to_end(name, last=False)
 
 
 class Measurements:
@@ -108,7 +86,7 @@ class Measurements:
     def _frame(self, blob: Blob) -> "Frame | None":
         if self._images.get(blob.pk) == {}:
             return None
-        frame = _decode(blob)
+        frame = decoded.frame_of(blob)
         if blob.pk not in self._images:
             facts = self._images[blob.pk] = frame.facts if frame else {}
             self._new_images.append(ImageMeasurement(**_columns(blob, facts), blob=blob))
@@ -128,23 +106,3 @@ def _store(model: Any, rows: Sequence[Measurement], *unique: str) -> None:
             unique_fields=[*unique, "tenant"],
             update_fields=["version", "facts"],
         )
-
-
-def _decode(blob: Blob) -> "Frame | None":
-    # Imported here, so that a process that diagnoses nothing never loads numpy.
-    from diagnostics.packs.pixels.images import decode
-
-    with _decoded_lock:
-        frame = _decoded.pop(blob.name, None)
-    with suppress(FileNotFoundError):
-        frame = frame or decode(blob_store().get(blob.name))
-    if frame:
-        with _decoded_lock:
-            _decoded[blob.name] = frame
-            while len(_decoded) > _FEWEST_DECODED and _decoded_bytes() > _MOST_DECODED_BYTES:
-                _decoded.popitem(last=False)
-    return frame
-
-
-def _decoded_bytes() -> int:
-    return sum(max(frame.grey.nbytes + frame.blocks.nbytes, 2**20) for frame in _decoded.values())

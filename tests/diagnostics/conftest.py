@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from diagnostics.queries import measurements
+from diagnostics.queries import decoded
 from ingest.storage import blob_store
 from tests.diagnostics.support import Receiver
 
@@ -26,5 +26,5 @@ def fetches(monkeypatch):
         return real(self, name)
 
     monkeypatch.setattr(store, "get", counted)
-    measurements._decoded.clear()
+    decoded._frames.clear()
     return counts

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from diagnostics.models import ChangeMeasurement, ImageMeasurement
 from diagnostics.packs import engine
 from diagnostics.packs.windows import WINDOW_STEPS
-from diagnostics.queries import measurements
+from diagnostics.queries import decoded, measurements
 from ingest.actions import blobs
 from ingest.models import Blob, Run
 from tests.diagnostics.support import Agent, issues_of
@@ -83,22 +83,12 @@ def test_a_step_of_a_long_run_takes_no_more_queries_or_steps(acme, monkeypatch):
     assert (len(seen[-1].steps), seen[-1].earlier_steps) == (WINDOW_STEPS, WINDOW_STEPS + 2)
 
 
-def test_a_busy_run_does_not_push_out_the_frame_that_a_slow_one_needs(acme, fetches, monkeypatch):
-    monkeypatch.setattr(measurements, "_MOST_DECODED_BYTES", 3 * 2**20)
-    slow, busy = Agent(acme, "slow"), Agent(acme, "busy")
-    busy.page = 100
-    for agent in (slow, busy, busy, busy, busy, slow):
-        agent.works()
-        drain()
-    assert list(fetches.values()) == [1] * 6
-
-
 def test_each_image_is_fetched_once_from_the_first_step_to_the_end(acme, fetches):
     agent = Agent(acme)
     for _ in range(4):
         agent.works().dead()
         drain()
-    measurements._decoded.clear()
+    decoded._frames.clear()
     agent.end()
     assert list(fetches.values()) == [1] * 4
 
@@ -106,9 +96,9 @@ def test_each_image_is_fetched_once_from_the_first_step_to_the_end(acme, fetches
 def test_an_ended_run_holds_no_decoded_frames(acme, fetches):
     agent = Agent(acme).works(2)
     drain()
-    assert len(measurements._decoded) == 2
+    assert len(decoded._frames) == 2
     agent.end()
-    assert not measurements._decoded
+    assert not decoded._frames
 
 
 def test_a_change_is_measured_on_demand_kept_and_gone_with_its_image(acme, fetches, monkeypatch):
@@ -117,7 +107,7 @@ def test_a_change_is_measured_on_demand_kept_and_gone_with_its_image(acme, fetch
         before, after = Blob.objects.all()
         change = measurements.change_between(before, after)
         assert change["share"] > 0.1
-        measurements._decoded.clear()
+        decoded._frames.clear()
         assert measurements.change_between(before, after) == change
         assert sum(fetches.values()) == 2
 
