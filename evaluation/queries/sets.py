@@ -14,6 +14,10 @@ def candidates(runs: QuerySet[Run], *, demoted: bool = False) -> QuerySet[Candid
     return found.select_related("run").order_by("-id")
 
 
+def is_kept(run: Run, index: int) -> bool:
+    return Candidate.objects.filter(run=run, step_index=index, demoted=False).exists()
+
+
 def version_named(name: str) -> EvalVersion:
     if names.is_name(name) and (version := EvalVersion.objects.filter(name=name).first()):
         return version

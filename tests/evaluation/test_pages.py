@@ -2,7 +2,6 @@ import html
 import re
 
 import pytest
-from django.template.loader import render_to_string
 
 from diagnostics.models import Issue
 from tests.evaluation.support import FAILED, cohort, finish, mark
@@ -43,18 +42,22 @@ def test_a_count_links_to_exactly_its_runs(acme):
         assert f"<strong>{count} run" in acme.owner.get(html.unescape(url)).text, url
 
 
-def test_steps_are_kept_from_a_run_and_from_an_issue(acme):
+def test_steps_are_kept_from_a_run_and_from_an_issue_without_leaving_them(acme):
     finish(acme, "r", verdict=FAILED, steps=[step(0), step(1)])
     drain()
     with acme.scope():
         issue = Issue.objects.first()
-    shared = {"workspace": acme.tenant, "membership": {"can_manage": True}, "csrf_token": "x"}
-    fragments = {"step": {"run": acme.run(), "step_index": 0}, "issue": {"issue": issue}}
-    for name, context in fragments.items():
-        form = render_to_string(f"evaluation/_keep_{name}.html", shared | context)
-        url = re.search(r'hx-post="([^"]+)"', form)[1]
-        assert acme.signed_in("viewer").post(url, {"step": 0}).status_code == 403
-        assert "Kept" in acme.owner.post(url, {"step": 0}, headers={"HX-Request": "true"}).text
+    pages = {
+        f"{acme.url('run', acme.run().uid)}?step=0&tab=cost": "Kept for evals",
+        acme.url("issue", issue.uid): "Kept 1 step for evals",
+    }
+    for url, confirmation in pages.items():
+        before = acme.owner.get(url).text
+        action = html.unescape(re.search(r'action="([^"]+/keep[^"]*)"', before)[1])
+        assert acme.signed_in("viewer").post(action, {"step": 0}).status_code == 403
+        after = acme.owner.post(action, {"step": 0}, follow=True)
+        assert after.redirect_chain == [(url, 302)]
+        assert confirmation in after.text and confirmation not in before
     kept = acme.api.json("eval-candidates")["candidates"]
     assert [(each["source"], each["step_index"]) for each in kept] == [("issue", 1), ("step", 0)]
 

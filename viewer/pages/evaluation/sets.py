@@ -2,8 +2,8 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
@@ -14,7 +14,7 @@ from evaluation.queries import sets
 from ingest.records.errors import Refusal
 from ingest.records.values import Json
 from tenants.models import Role
-from viewer.pages.access import WorkspaceRequest, go, run_or_404, workspace_page
+from viewer.pages.access import WorkspaceRequest, go, workspace_page
 from viewer.pages.evaluation.common import asked, page
 from viewer.search import find_runs
 
@@ -41,24 +41,13 @@ def freeze(request: WorkspaceRequest) -> HttpResponse:
 
 @workspace_page(Role.MEMBER)
 @require_POST
-def keep_step(request: WorkspaceRequest, uid: str) -> HttpResponse:
-    run, index = run_or_404(uid), asked(request, "step")
-    if not index.isdecimal() or len(index) > 9:
-        raise Http404
-    try:
-        candidates.keep_step(run, int(index), asked(request, "reason"), by=request.user.email)
-    except Refusal as refusal:
-        return _kept(request, str(refusal))
-    return _kept(request, f"Kept step {index}.")
-
-
-@workspace_page(Role.MEMBER)
-@require_POST
 def keep_issue(request: WorkspaceRequest, uid: str) -> HttpResponse:
     added = candidates.keep_issue(get_object_or_404(Issue.objects, uid=uid), by=request.user.email)
-    return _kept(
-        request, f"Kept {added} step{pluralize(added)}." if added else "No new step to keep."
-    )
+    if added:
+        messages.success(request, f"Kept {added} step{pluralize(added)} for evals.")
+    else:
+        messages.info(request, "No new step to keep.")
+    return go(request, "issue", uid)
 
 
 @workspace_page(Role.MEMBER)
@@ -71,13 +60,6 @@ def demote(request: WorkspaceRequest, uid: str) -> HttpResponse:
     place = {"q": asked(request, "q"), "demoted": restoring, "page": asked(request, "page")}
     response["Location"] += f"?{urlencode({key: value for key, value in place.items() if value})}"
     return response
-
-
-def _kept(request: WorkspaceRequest, message: str) -> HttpResponse:
-    if request.htmx:
-        return render(request, "evaluation/_kept.html", {"message": message})
-    messages.info(request, message)
-    return go(request, "evals")
 
 
 def _sets_page(request: WorkspaceRequest, **typed: str) -> HttpResponse:

@@ -11,7 +11,6 @@ urlpatterns = [
     path("overview/runs/", cohorts.runs_behind, name="cohort-runs"),
     path("evals/", sets.eval_sets, name="evals"),
     path("evals/freeze", sets.freeze, name="eval-freeze"),
-    path("evals/keep/runs/<slug:uid>", sets.keep_step, name="eval-keep-step"),
     path("evals/keep/issues/<slug:uid>", sets.keep_issue, name="eval-keep-issue"),
     path("evals/candidates/<slug:uid>", sets.demote, name="eval-demote"),
     path(f"{_VERSION}/", versions.version_page, name="eval-version"),

@@ -9,6 +9,7 @@ from django.db.models import Q
 from diagnostics.models import Diagnosis
 from diagnostics.packs.findings import SEVERITIES, Finding
 from diagnostics.queries import findings
+from evaluation.queries import sets
 from ingest.models import Command, Run
 from ingest.queries import opinions
 from ingest.queries.contents import Contents
@@ -156,6 +157,10 @@ class RunPage:
     @cached_property
     def stage(self) -> Stage | None:
         return None if self.index is None else Stage(self.outline, self.index, self.selection)
+
+    @property
+    def is_kept(self) -> bool:
+        return self.index is not None and sets.is_kept(self.run, self.index)
 
     @cached_property
     def details(self) -> Details:

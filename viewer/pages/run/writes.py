@@ -4,10 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from django.contrib import messages
-from django.http import HttpResponse, HttpResponseRedirect, QueryDict
+from django.http import Http404, HttpResponse, HttpResponseRedirect, QueryDict
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from evaluation.actions import candidates
 from ingest.actions import commands, reviews
 from ingest.models import Run, Verdict
 from ingest.records.errors import Refusal
@@ -48,6 +49,16 @@ def verdict(request: WorkspaceRequest, uid: str) -> HttpResponse:
     sent = {"status": form.get("status"), "reason": form.get("text"), "step_index": _step(form)}
     return _attempt(
         request, uid, lambda run: reviews.give_verdict(run, Verdict.Source.PERSON, sent, by=by)
+    )
+
+
+@workspace_page(Role.MEMBER)
+@require_POST
+def keep_for_evals(request: WorkspaceRequest, uid: str) -> HttpResponse:
+    if (step := whole(request.POST.get("step"))) is None:
+        raise Http404
+    return _attempt(
+        request, uid, lambda run: candidates.keep_step(run, step, "", by=request.user.email)
     )
 
 
