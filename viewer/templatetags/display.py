@@ -1,6 +1,5 @@
 """Filters and tags that every template has."""
 
-import json
 from datetime import datetime
 
 from django import template
@@ -11,7 +10,6 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from diagnostics.packs.findings import SEVERITIES
-from ingest.records import inline_images
 from ingest.records.values import as_number
 
 register = template.Library()
@@ -91,8 +89,3 @@ def with_code(text: str) -> SafeString:
     return format_html_join(
         "", "{}", ((format_html("<code>{}</code>", part) if n % 2 else part,) for n, part in parts)
     )
-
-
-@register.filter
-def pretty_json(value: object) -> str:
-    return json.dumps(inline_images.without_images(value), indent=2, ensure_ascii=False)
