@@ -25,6 +25,8 @@ app = typer.Typer(
     help="Self-hosted observability for computer-use agents.",
     no_args_is_help=True,
     add_completion=False,
+    # The boxed help gives every switch the type `<bool>`, as if it took a value.
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 app.command()(serve.serve)
@@ -37,7 +39,6 @@ app.command()(validate.validate)
 app.command()(bundle.bundle)
 app.command()(upload.upload)
 app.command()(download.download)
-app.command()(gate.gate)
 app.command()(demo.demo)
 app.command()(backup.backup)
 app.command()(backup.restore)

@@ -1,9 +1,10 @@
 import argparse
-import os
+from pathlib import Path
 
 import typer
 
 from augur.boot import ADMIN_PROGRAM, run_management_command
+from augur.cli.data_dir import use_data_dir
 
 _USAGE = """\
 Usage: augur admin [--data-dir DIR] COMMAND [OPTIONS]
@@ -22,10 +23,9 @@ Each takes --help. Django's own commands, such as migrate and check, work too.""
 def admin(context: typer.Context) -> None:
     """Manage workspaces, keys and people."""
     parser = argparse.ArgumentParser(ADMIN_PROGRAM, add_help=False, allow_abbrev=False)
-    parser.add_argument("--data-dir")
+    parser.add_argument("--data-dir", type=Path)
     options, arguments = parser.parse_known_args(context.args)
-    if options.data_dir:
-        os.environ["AUGUR_DATA_DIR"] = options.data_dir
+    use_data_dir(options.data_dir)
     if not arguments or arguments[0] in ("-h", "--help"):
         typer.echo(_USAGE)
         return

@@ -1,4 +1,3 @@
-import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -9,19 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from augur.boot import plain_errors, start_django
+from augur.cli.data_dir import DataDirOption, use_data_dir
 from augur.cli.terminal import counted, fail, say, warn
 
 if TYPE_CHECKING:
     from augur.backup.contents import Contents
 
 File = Annotated[Path, typer.Argument(metavar="FILE", show_default=False)]
-DataDir = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="Default: AUGUR_DATA_DIR, else your user data folder."),
-]
 
 
-def backup(file: File, data_dir: DataDir = None) -> None:
+def backup(file: File, data_dir: DataDirOption = None) -> None:
     """Write the whole installation to one file. The server may keep running."""
     with _installation(data_dir):
         from augur.backup.saving import save
@@ -31,7 +27,7 @@ def backup(file: File, data_dir: DataDir = None) -> None:
     say("Keep it private: it holds every screenshot, password hashes and Augur's secrets.")
 
 
-def restore(file: File, data_dir: DataDir = None) -> None:
+def restore(file: File, data_dir: DataDirOption = None) -> None:
     """Fill an empty, stopped installation from a backup."""
     with _installation(data_dir):
         from augur.backup import restoring
@@ -42,8 +38,7 @@ def restore(file: File, data_dir: DataDir = None) -> None:
 
 @contextmanager
 def _installation(data_dir: Path | None) -> Iterator[None]:
-    if data_dir:
-        os.environ["AUGUR_DATA_DIR"] = str(data_dir.expanduser().absolute())
+    use_data_dir(data_dir)
     # Being told to stop must tidy up as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     start_django()

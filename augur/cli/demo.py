@@ -1,24 +1,21 @@
-import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from augur.boot import plain_errors, start_django
+from augur.cli.data_dir import DataDirOption, use_data_dir
 from augur.cli.terminal import fail, say
 
 
 def demo(
     email: Annotated[
-        str | None, typer.Option(help="For this person alone. Default: for everyone.")
+        str | None,
+        typer.Option(metavar="ADDRESS", help="For this person alone. Default: for everyone."),
     ] = None,
-    data_dir: Annotated[
-        Path | None, typer.Option(help="Default: AUGUR_DATA_DIR, else your user data folder.")
-    ] = None,
+    data_dir: DataDirOption = None,
 ) -> None:
     """Load recorded runs into a demo workspace. Each person gets their own."""
-    if data_dir:
-        os.environ["AUGUR_DATA_DIR"] = str(data_dir.expanduser().absolute())
+    use_data_dir(data_dir)
     start_django()
     from augur import server
 

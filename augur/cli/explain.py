@@ -36,10 +36,15 @@ def explain(
     api_key: Annotated[
         str | None, typer.Option(help="Prefer AUGUR_LLM_API_KEY: other users can see a flag.")
     ] = None,
-    max_steps: Annotated[int | None, typer.Option(help="Requests to the model. 24.")] = None,
-    timeout_s: Annotated[int | None, typer.Option(help="Seconds for each request. 120.")] = None,
+    max_steps: Annotated[
+        int | None, typer.Option(help="Requests to the model. Default: 24.")
+    ] = None,
+    timeout_s: Annotated[
+        int | None, typer.Option(help="Seconds for each request. Default: 120.")
+    ] = None,
     max_repairs: Annotated[
-        int | None, typer.Option(help="How often a failed check goes back to the model. 2.")
+        int | None,
+        typer.Option(help="How often a failed check goes back to the model. Default: 2."),
     ] = None,
     adapter: AdapterOption = None,
 ) -> None:

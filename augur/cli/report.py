@@ -19,7 +19,7 @@ def report(
     ],
     adapter: AdapterOption = None,
 ) -> None:
-    """Write the findings and a contact sheet of each run as one self-contained HTML file."""
+    """Write the findings and contact sheets as one HTML file. It fetches nothing."""
     from viewer.reading.report import Report
 
     if output.is_dir():

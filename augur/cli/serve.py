@@ -1,14 +1,13 @@
 import errno
-import os
 import socket
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from augur import __version__, network
 from augur.boot import plain_errors, start_django
+from augur.cli.data_dir import DataDirOption, use_data_dir
 
 
 def serve(
@@ -16,19 +15,15 @@ def serve(
         str, typer.Option(metavar="ADDRESS", help="Use 0.0.0.0 to admit other machines.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
-    data_dir: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Default: AUGUR_DATA_DIR, else your user data folder."),
-    ] = None,
+    data_dir: DataDirOption = None,
     worker: Annotated[bool, typer.Option(help="Run the background worker too.")] = True,
     dsn: Annotated[bool, typer.Option(help="Print the default workspace's DSN.")] = True,
 ) -> None:
-    """Start Augur: migrate, then run the web server and the background worker."""
+    """Migrate, then run the web server and the background worker."""
     from augur import environment, server
 
     listener = listen_or_exit(host, port)
-    if data_dir:
-        os.environ["AUGUR_DATA_DIR"] = str(data_dir.expanduser().absolute())
+    use_data_dir(data_dir)
     with plain_errors():
         if environment.flag("AUGUR_DEBUG") and not network.is_loopback(host):
             sys.exit(f"augur: AUGUR_DEBUG would show settings to anyone who can reach {host}.")

@@ -10,7 +10,7 @@ from ingest.records.jsonio import clean_text
 
 
 def upload(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help=PATH_HELP, readable=False)],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help=PATH_HELP, readable=False)],
     watch: Annotated[
         bool, typer.Option("--watch", help="Keep sending runs as they appear, until Ctrl-C.")
     ] = False,

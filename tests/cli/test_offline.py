@@ -152,3 +152,7 @@ assert "django" not in sys.modules
     )
     assert (tmp_path / "out" / paths.FINDINGS).is_file()
     assert not (tmp_path / "data").exists()
+
+
+def test_help_shows_a_switch_without_a_value(augur):
+    assert "--watch Keep sending" in " ".join(augur("upload", "--help").stdout.split())
