@@ -27,6 +27,7 @@ def test_a_chosen_rule_pauses_once_for_each_cause(acme):
     assert commands(acme) == []
     agent.dead()
     assert commands(acme) == [("pause", "guard (screen.stuck at step 2)")]
+    assert "by guard (screen.stuck at step 2)" in acme.html("run", acme.run().uid)
     with acme.scope():
         assert AuditEvent.objects.get(action="command.pause").actor.startswith("guard")
 

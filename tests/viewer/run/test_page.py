@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import strip_tags
 
 from diagnostics.models import Diagnosis, Finding
 from ingest.adapters import convert
@@ -42,6 +43,14 @@ def test_it_opens_on_the_suspect_step_and_briefs_a_coding_agent(acme):
     assert "Suspect: step 4</a> <code>screen.blank</code>" in html
     assert re.search(r"- screen\.blank @ steps/000\d\.json: ", html)
     assert "The shop has no order." in html
+
+
+def test_a_refuted_success_leads_with_its_failure(acme):
+    acme.api.upload((RECORDINGS / "demo-lamp-x1-v1.zip").read_bytes())
+
+    facts = shown(acme, "demo-lamp-x1-v1").partition('<ul class="facts">')[2]
+
+    assert strip_tags(facts).strip().startswith("✕ failed agent: succeeded")
 
 
 def test_it_links_to_the_findings_issue_and_to_a_run_that_passed(acme):
