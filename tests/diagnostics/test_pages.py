@@ -36,6 +36,18 @@ def test_a_mistyped_filter_gets_a_message(acme):
     assert "Left out <code>sort</code>" in acme.html("issues", sort="best", page="x")
 
 
+def test_a_search_that_matches_only_another_status_says_so(acme):
+    failed_run(acme, "a", "timeout")
+    assert "No resolved issue matches" in acme.html("issues", q="timeout", status="resolved")
+    assert "No issue matches" in acme.html("issues", q="banner", status="resolved")
+
+
+def test_webhooks_on_one_host_can_be_told_apart_in_the_list_and_the_log(acme):
+    tested, other = (add_channel(acme, f"http://127.0.0.1/{path}", "slack") for path in "ab")
+    html = acme.owner.post(acme.url("channel-test", tested.uid), follow=True).text
+    assert [html.count(f">#{each.uid[:4]}<") for each in (tested, other)] == [2, 1]
+
+
 def test_a_crop_is_the_findings_region_and_only_for_its_workspace(acme, rival):
     [finding] = Agent(acme).works(2).dead().end().findings("screen.no_effect")
     args = (acme.run().uid, finding.key)
