@@ -34,6 +34,7 @@ def test_the_report_needs_no_settings_and_no_other_file(browser, tmp_path):
         page.on("request", lambda request: fetched.append(request.url))
         page.goto(output.as_uri())
         assert "Suspect: step 4 screen.blank" in page.inner_text(".suspect")
+        assert "failed agent: " in page.inner_text(".facts")
         assert page.locator(".tile use").count() == page.locator(".tile").count() == 6
         assert page.locator(".tile .dot").count() == 5
         assert [url for url in fetched if not url.startswith("data:")] == [output.as_uri()]
