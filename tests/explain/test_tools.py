@@ -2,14 +2,17 @@
 
 import hashlib
 import io
+import json
 import re
 
 import pytest
 from PIL import Image
 
+from ingest.records import paths
 from ingest.records.errors import Refusal
 from tests.explain import sample
 from tests.support import records
+from viewer.tools.comparing import compare_runs
 from viewer.tools.folder import FolderSource
 from viewer.tools.run import RunTools
 from viewer.tools.stored import StoredSource
@@ -89,3 +92,21 @@ def test_a_run_without_steps_can_be_read(acme):
         tools = RunTools(StoredSource(run))
         assert "Steps: 0" in tools.get_run().text
         assert "no steps" in tools.get_contact_sheet().text
+
+
+def test_a_late_grave_finding_is_not_crowded_out_by_slight_ones(folder, monkeypatch):
+    found = [{"rule_id": "slight", "severity": "low"}] * 20
+    found.append({"rule_id": "grave", "severity": "high"})
+    source = FolderSource(folder, "r")
+    monkeypatch.setattr(source, "text", {paths.FINDINGS: json.dumps(found)}.get)
+    listed = re.findall(r"^- (\w+)", RunTools(source).get_run().text, re.MULTILINE)
+    assert listed == ["grave", *["slight"] * 14]
+
+
+def test_a_comparison_does_not_call_a_refuted_run_a_success(acme):
+    acme.api.put("runs/r/trace", records.trace(records.step(0), status="succeeded"))
+    acme.api.put("runs/r/verdict", {"status": "failed"})
+    run = acme.run()
+    with acme.scope():
+        reply = compare_runs(StoredSource(run), StoredSource(run))
+    assert reply.text.startswith("A: r (verifier: failed, agent: succeeded).")

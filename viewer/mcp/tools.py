@@ -97,7 +97,7 @@ def _run_line(run: Run) -> str:
         "steps": run.step_count,
         "task": one_line(run.task, 140),
         "model": run.model,
-        "started": f"{run.created_at:%Y-%m-%d %H:%M}Z",
+        "arrived": f"{run.created_at:%Y-%m-%d %H:%M}Z",
     }
     return files.line({name: value for name, value in facts.items() if value not in ("", None)})
 

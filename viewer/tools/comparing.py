@@ -3,6 +3,7 @@
 from diagnostics.investigator.toolbox import Reply
 from ingest.records import paths
 from viewer import comparison
+from viewer.reading.headline import headline_of
 from viewer.reading.steps import describe_step
 from viewer.reading.text import one_line
 from viewer.tools import files
@@ -23,7 +24,7 @@ def compare_runs(a: Source, b: Source, offset: int = 0) -> Reply:
 
     first, end = comparison.first_divergence(pairs), offset + _PAGE_ROWS
     lines = [
-        f"A: {one_line(a.run_id, 512)} ({a.status}). B: {one_line(b.run_id, 512)} ({b.status}).",
+        f"A: {_named(a)}. B: {_named(b)}.",
         "Their actions are the same."
         if first is None
         else f"First difference, at offset {first}: {row(pairs[first])}",
@@ -31,6 +32,13 @@ def compare_runs(a: Source, b: Source, offset: int = 0) -> Reply:
         f"{len(pairs) - end} more rows: go on with offset={end}." if pairs[end:] else "",
     ]
     return Reply(files.without_images("\n".join(filter(None, lines))))
+
+
+def _named(source: Source) -> str:
+    """With every verdict, since the agent's own status calls a false success a success."""
+    said = headline_of(source.session, source.status, source.opinions, {}).opinions
+    verdicts = ", ".join(f"{each.source}: {each.status}" for each in said)
+    return f"{one_line(source.run_id, 512)} ({verdicts})"
 
 
 def _described(source: Source) -> dict[comparison.Move, str]:

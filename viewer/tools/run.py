@@ -4,9 +4,10 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from diagnostics.investigator.toolbox import Picture, Reply
+from diagnostics.packs.findings import SEVERITIES
 from ingest.records import jsonio, paths
 from ingest.records.errors import Refusal
-from ingest.records.values import as_dicts, as_text, dig
+from ingest.records.values import Json, as_dicts, as_text, dig
 from viewer.reading import sheet, steps
 from viewer.reading.frames import Frame, Image
 from viewer.reading.headline import headline_of
@@ -157,7 +158,7 @@ class RunTools:
     def _findings(self) -> Iterator[str]:
         records = as_dicts(jsonio.loads(self.source.text(paths.FINDINGS) or "[]"))
         yield f"Findings of the rules ({paths.FINDINGS}): {len(records) or 'none'}"
-        for each in records[:_MOST_FINDINGS]:
+        for each in sorted(records, key=_rank, reverse=True)[:_MOST_FINDINGS]:
             cited = (as_text(item.get("ref"), 100) for item in as_dicts(each.get("evidence"))[:3])
             rule = one_line(f"{dig(each, 'rule_id')} ({dig(each, 'severity')})")
             yield f"- {rule}: {one_line(as_text(each.get('summary')), 300)} [{', '.join(cited)}]"
@@ -172,6 +173,11 @@ class RunTools:
         names = {*listed, *map(paths.step, self.source.indexes)}
         found = sorted(name for name in names if name.startswith(folder.lstrip("/")))
         return [*found, "get_step names a step's screenshots."] if found else []
+
+
+def _rank(finding: Json) -> int:
+    severity = finding.get("severity")
+    return SEVERITIES.index(severity) if severity in SEVERITIES else -1
 
 
 def _step_line(step: StepSummary) -> str:
