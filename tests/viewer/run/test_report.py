@@ -34,11 +34,23 @@ def test_the_report_needs_no_settings_and_no_other_file(browser, tmp_path):
         page.on("request", lambda request: fetched.append(request.url))
         page.goto(output.as_uri())
         assert "Suspect: step 4 screen.blank" in page.inner_text(".suspect")
-        assert "failed agent: " in page.inner_text(".facts")
         assert page.locator(".tile use").count() == page.locator(".tile").count() == 6
         assert page.locator(".tile .dot").count() == 5
         assert [url for url in fetched if not url.startswith("data:")] == [output.as_uri()]
         assert serious_violations(page) == []
+
+
+def test_a_refuted_success_leads_with_its_failure(tmp_path):
+    files = {
+        "manifest.json": {"bundle_format": "augur-bundle", "run_id": "r"},
+        "trace.json": trace(step(0), status="succeeded"),
+        "outcomes.json": {"outcomes": [{"scope": "session", "verdict": {"status": "failed"}}]},
+    }
+    output = tmp_path / "report.html"
+
+    report(write(tmp_path / "run", files), output)
+
+    assert "failed</span> agent: succeeded" in output.read_text()
 
 
 def test_a_sensitive_steps_screenshots_stay_out_of_the_report(tmp_path):
