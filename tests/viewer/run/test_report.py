@@ -40,6 +40,19 @@ def test_the_report_needs_no_settings_and_no_other_file(browser, tmp_path):
         assert serious_violations(page) == []
 
 
+def test_a_refuted_success_leads_with_its_failure(tmp_path):
+    files = {
+        "manifest.json": {"bundle_format": "augur-bundle", "run_id": "r"},
+        "trace.json": trace(step(0), status="succeeded"),
+        "outcomes.json": {"outcomes": [{"scope": "session", "verdict": {"status": "failed"}}]},
+    }
+    output = tmp_path / "report.html"
+
+    report(write(tmp_path / "run", files), output)
+
+    assert "failed</span> agent: succeeded" in output.read_text()
+
+
 def test_a_sensitive_steps_screenshots_stay_out_of_the_report(tmp_path):
     borrowed = step(1, observation_pre="screenshots/0000_post.png", intent="<script>")
     files = {
