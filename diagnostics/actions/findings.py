@@ -3,6 +3,9 @@
 import dataclasses
 from collections.abc import Iterable, Sequence
 
+from django.db.models import F
+from django.db.models.lookups import Exact
+
 from diagnostics.actions import issues
 from diagnostics.models import Diagnosis, Finding
 from diagnostics.packs import engine
@@ -89,7 +92,13 @@ def withdraw(pks: Sequence[int]) -> None:
 
 def summarise(run: Run) -> None:
     standing = Finding.objects.filter(run=run, contradicted=False)
-    worst_first = standing.order_by("-severity", "explained_by", "step_index", "rule_id")
+    # A cause comes before what it explains, however loud that is.
+    worst_first = standing.order_by(
+        Exact(F("explained_by"), "").desc(),
+        "-severity",
+        F("step_index").asc(nulls_last=True),
+        "rule_id",
+    )
     severity, rule_id = worst_first.values_list("severity", "rule_id").first() or (None, "")
     Diagnosis.objects.filter(run=run).update(
         worst_severity=severity, worst_rule=rule_id, finding_count=standing.count()

@@ -4,6 +4,7 @@ Ingest leaves them behind, to stay quick. The worker catches up, and so does any
 comes first, so a summary is never older than an acknowledged record.
 """
 
+from datetime import datetime
 from itertools import islice
 
 from django.conf import settings
@@ -32,7 +33,10 @@ def refresh_from(contents: Contents) -> None:
     if run.summarised_version >= run.version:
         return
     summary = _summary(contents) | {"summarised_version": run.version}
-    if not _store(run, {name: new for name, new in summary.items() if new != getattr(run, name)}):
+    # A column that was not loaded counts as changed, rather than costing a query.
+    known = vars(run)
+    changed = {name: new for name, new in summary.items() if known.get(name, ...) != new}
+    if not _store(run, changed):
         # Another summary came between, so what differs from it is not known.
         _store(run, summary, over_any=True)
     for name, value in summary.items():
@@ -71,7 +75,7 @@ def _summary(contents: Contents) -> Json:
         status = RUNNING
     return {
         "reported_status": status,
-        "duration_ms": _duration_ms(contents.sessions),
+        "duration_ms": _duration_ms(contents.sessions, as_time(last_step.get("ended_at"))),
         **_identity(session, as_dict(versioned.get("captured_versions"))),
         **_family(run, session, last_step),
         "step_count": added.steps,
@@ -139,14 +143,15 @@ def _success(contents: Contents, status: str) -> Json:
     }
 
 
-def _duration_ms(sessions: list[Session]) -> int | None:
-    spans = [
-        (ended - started).total_seconds()
-        for session in sessions
-        if (started := as_time(session.record.get("started_at")))
-        and (ended := as_time(session.record.get("ended_at")))
-        and ended >= started
-    ]
+def _duration_ms(sessions: list[Session], last_step_end: datetime | None) -> int | None:
+    spans = []
+    for session in sessions:
+        started, ended = (as_time(session.record.get(key)) for key in ("started_at", "ended_at"))
+        # The SDK cuts a session's end to the whole second, while a client's own times are exact.
+        if ended and last_step_end and last_step_end.replace(microsecond=0) == ended:
+            ended = last_step_end
+        if started and ended and ended >= started:
+            spans.append((ended - started).total_seconds())
     return round(sum(spans) * 1000) if spans else None
 
 

@@ -133,3 +133,10 @@ def test_old_runs_take_one_worker_and_do_not_hold_up_a_live_one(acme, monkeypatc
     agent = Agent(acme).works(2).dead()
     drain()
     assert agent.findings("screen.no_effect")
+
+
+def test_the_worst_finding_is_the_cause_and_not_the_halt_that_it_explains(acme):
+    agent = Agent(acme).works(2).dead().end()
+    [halt] = agent.findings("run.halted")
+    assert halt.explained_by and halt.severity > diagnosis_of(acme).worst_severity
+    assert diagnosis_of(acme).worst_rule == "screen.no_effect"

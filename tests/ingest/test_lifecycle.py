@@ -213,6 +213,14 @@ def test_steps_go_by_index_and_runs_by_the_servers_clock(acme):
     assert acme.api.json("runs/r")["duration_ms"] is None
 
 
+def test_an_end_cut_to_the_second_is_made_exact_by_the_last_step(acme):
+    at = "2026-01-01T00:00:05{}Z".format
+    last = step(ended_at=at(".900"))
+    acme.api.put("runs/r/trace", trace(last, started_at=at(".200"), ended_at=at("")))
+
+    assert acme.api.json("runs/r")["duration_ms"] == 700
+
+
 @pytest.mark.parametrize(
     "run_id", ["p:branch:9d6a", "a/b/c", "with space", "ü☃", "50%", "a/steps", "x/events", "a/"]
 )

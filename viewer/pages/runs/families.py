@@ -28,6 +28,13 @@ from viewer import paging, search
 PAGE_SIZE = 50
 CHILDREN_SHOWN = 5
 
+_COLUMNS = (
+    *("uid", "run_id", "created_at", "last_seen_at", "version", "summarised_version"),
+    *("reported_status", "success", "success_source", "client_name", "client_version", "task"),
+    *("model", "parent_run_id", "branch_point", "is_orchestrator", "step_count", "cost_usd"),
+    *("diagnosis__worst_rule", "diagnosis__worst_severity", "diagnosis__finding_count"),
+)
+
 
 @dataclass(frozen=True)
 class Row:
@@ -86,12 +93,14 @@ def page_of(query: str, cursor: str) -> tuple[list[Family], str | None]:
         found if query else _newest_of_each(found), cursor, PAGE_SIZE
     )
     names = list(dict.fromkeys(run.parent_run_id or run.run_id for run in page))
-    heads = {run.run_id: run for run in _light(Run.objects.filter(run_id__in=names))}
+    matched = {run.run_id: run for run in page}
+    others = _light(Run.objects.filter(run_id__in=set(names) - matched.keys()))
+    heads = {run.run_id: run for run in (*page, *others) if run.run_id in names}
     children = [run for run in page if run.parent_run_id] if query else _latest_children(names)
     frames = _last_frames([*heads.values(), *children])
 
     def row(run: Run) -> Row:
-        return Row(run, frames.get(run.pk), matches=not query or run in page)
+        return Row(run, frames.get(run.pk), matches=not query or run.run_id in matched)
 
     under = defaultdict(list)
     for child in sorted(children, key=lambda run: run.pk):
@@ -106,7 +115,7 @@ def page_of(query: str, cursor: str) -> tuple[list[Family], str | None]:
 
 
 def _light(runs: QuerySet[Run]) -> QuerySet[Run]:
-    return runs.select_related("diagnosis").defer("tags", "costs", "diagnosis__errors")
+    return runs.select_related("diagnosis").only(*_COLUMNS)
 
 
 def _newest_of_each(runs: QuerySet[Run]) -> QuerySet[Run]:

@@ -1,4 +1,4 @@
-"""Sparing a busy Postgres connection Django's health check, which is a round trip a request."""
+"""Keeping Postgres connections quick."""
 
 import selectors
 import threading
@@ -6,6 +6,8 @@ import time
 
 from django.core.signals import request_started
 from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
 # A connection that the network dropped in silence shows only to a real check.
@@ -15,9 +17,20 @@ _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _thread = threading.local()
 
 
+@receiver(connection_created)
+def turn_jit_off(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """Compiling a query over many runs takes Postgres longer than running it."""
+    if connection.vendor == "postgresql":
+        with connection.wrap_database_errors:
+            connection.connection.execute("SET jit = off")
+
+
 @receiver(request_started)
 def trust_a_quiet_connection(**_: object) -> None:
-    """An idle connection has nothing to read, unless Postgres has said goodbye."""
+    """Django's health check is a round trip a request.
+
+    An idle connection has nothing to read, unless Postgres has said goodbye.
+    """
     now = time.monotonic()
     if connection.vendor != "postgresql" or connection.connection is None:
         return
