@@ -93,12 +93,8 @@ def withdraw(pks: Sequence[int]) -> None:
 def summarise(run: Run) -> None:
     standing = Finding.objects.filter(run=run, contradicted=False)
     # A cause comes before what it explains, however loud that is.
-    worst_first = standing.order_by(
-        Exact(F("explained_by"), "").desc(),
-        "-severity",
-        F("step_index").asc(nulls_last=True),
-        "rule_id",
-    )
+    is_cause, step = Exact(F("explained_by"), ""), F("step_index").asc(nulls_last=True)
+    worst_first = standing.order_by(is_cause.desc(), "-severity", step, "rule_id")
     severity, rule_id = worst_first.values_list("severity", "rule_id").first() or (None, "")
     Diagnosis.objects.filter(run=run).update(
         worst_severity=severity, worst_rule=rule_id, finding_count=standing.count()
