@@ -17,7 +17,9 @@ _LONGEST_WAIT = 20
 _LARGEST_ANIMATION = 0.05
 _LARGEST_ICON = 96
 _LARGEST_SPECK = 12
+_BESIDE = 48
 _SELF_MOVING = ("clock", "spinner")
+_LOADERS = ("pulse", "sweep", "shimmer")
 _THIN_LETTERS = frozenset("ilI1|!.,:;' \n")
 _EDITING_KEYS = frozenset({"backspace", "delete", "home", "end"})
 
@@ -119,6 +121,12 @@ def _matters(region: Json, change: Json, moments: Sequence[Moment], position: in
     speck = look == "hover" and moment.points and max(boxes.size_of(box)) <= _LARGEST_SPECK
     if speck or look in _SELF_MOVING:
         return False
+    # Beside the point, what looks like a loader is more likely a tab's underline or a switch.
+    beside = any(boxes.holds(boxes.grown(box, _BESIDE), point) for point in moment.points)
+    if not beside and (
+        region.get("motion") in _LOADERS or _is_on_a_loader(box, change, moments, position)
+    ):
+        return False
     return not _is_restless(box, change, moments, position)
 
 
@@ -185,6 +193,20 @@ def _is_restless(box: Box, change: Json, moments: Sequence[Moment], position: in
     if icon and idle >= 2 and len(moving) >= 3 and not _edits(moments[position]):
         return True
     return unprompted and len(moving) >= max(2, 4 * still)
+
+
+def _is_on_a_loader(box: Box, change: Json, moments: Sequence[Moment], position: int) -> bool:
+    """Two neighbouring changes show a pulse at this icon, or a sweep along this bar."""
+
+    def is_there(region: Json) -> bool:
+        place, motion = region["box"], region.get("motion")
+        if motion == "sweep":
+            return bool(abs(place[1] - box[1]) + abs(place[3] - box[3]) <= 4)
+        icon = max(boxes.size_of(box)) <= _LARGEST_ICON
+        return motion == "pulse" and icon and boxes.overlap(boxes.grown(box, 8), place)
+
+    others = (other for _, other in _neighbours(moments, position) if other is not change)
+    return sum(any(map(is_there, other["regions"])) for other in others) >= 2
 
 
 def _neighbours(moments: Sequence[Moment], position: int) -> Iterator[tuple[str, Json]]:

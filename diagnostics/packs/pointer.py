@@ -29,7 +29,8 @@ class PointerMove:
         box, look = region["box"], region["look"]
         if "core" in region and self._drew(region["core"], change):
             return True
-        if look in ("hover", "highlight") and self._left(box):
+        restyled = look in ("hover", "highlight") or region.get("motion") in ("pulse", "tint")
+        if restyled and self._left(box):
             return True
         return (look == "hover" and self._entered(box)) or self._drew(box, change)
 
@@ -57,7 +58,8 @@ class PointerMove:
 
     def _entered(self, box: Box) -> bool:
         # Something smaller than any button is a mark, such as a star, that the click coloured.
-        if max(boxes.size_of(box)) <= _LARGEST_MARK * self.unit and boxes.holds(box, self.end):
+        small = max(boxes.size_of(box)) <= _LARGEST_MARK * self.unit
+        if small and boxes.holds(boxes.grown(box, 2), self.end):
             return False
         was_inside = self.start and boxes.holds(box, self.start)
         return not was_inside and boxes.holds(boxes.grown(box, 48 * self.unit), self.end)

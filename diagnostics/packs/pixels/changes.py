@@ -1,9 +1,11 @@
 """What changed between two frames, whatever the action between them was."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from scipy import ndimage
 
-from diagnostics.packs.boxes import Box, area, grown
+from diagnostics.packs.boxes import Box, area
 from diagnostics.packs.pixels.images import (
     BLOCK,
     Frame,
@@ -16,10 +18,12 @@ from diagnostics.packs.pixels.images import (
     resampled,
     within,
 )
-from diagnostics.packs.pixels.looks import core_of, looks_of
+from diagnostics.packs.pixels.looks import SURE_LOOKS, core_of, looks_of
+from diagnostics.packs.pixels.motions import is_shimmer, motion_of
 from ingest.records.values import Json
 
 _CELL = 4
+_CELLS_A_BLOCK = BLOCK // _CELL
 _SAME_SHAPE = 0.01
 _MOST_REGIONS = 24
 _MOST_LOOKS = 16
@@ -40,36 +44,57 @@ def compare(before: Frame, after: Frame) -> Json:
 
     A region has a `box` (left, top, right, bottom) and a `look`: `caret`, `clock`, `spinner`,
     `pointer`, `hover`, `highlight`, or empty for anything else. A slight change with a strong
-    part has that part's box as its `core`. The largest comes first. Frames of two sizes have no
-    regions, and are `rescaled` when they show one picture.
+    part has that part's box as its `core`. One that could be a loading indicator has a `motion`:
+    `pulse`, `tint`, `sweep` or `shimmer`. The largest comes first, and shimmers last. Frames of two
+    sizes have no regions, and are `rescaled` when they show one picture.
     """
     nothing = {"resized": False, "share": 0.0, "regions": [], "cells": {"cell": 1, "rows": []}}
     if before.grey.shape != after.grey.shape:
         return nothing | {"resized": True, "share": 1.0, "rescaled": _is_rescaled(before, after)}
     if before.facts["digest"] == after.facts["digest"]:
         return nothing
-    sharp = _sharp_changes(before.grey, after.grey, lossy=before.lossy or after.lossy)
-    cells = pooled(sharp, _CELL)
-    tinted = _tinted_cells(before, after, cells)
-    cells |= tinted
-    boxes = _boxes(cells, sharp, tinted)
-    if before.lossy or after.lossy:
-        boxes = [box for box in boxes if area(box) > 1]
-    share = np.count_nonzero(cells) / cells.size
-    # Looks are costly, and decide nothing once this much has changed.
-    busy = len(boxes) > _MOST_LOOKS or share > _LARGEST_SHARE_WITH_LOOKS
-    looks = [""] * len(boxes) if busy else looks_of(boxes, before.grey, after.grey, sharp)
-    regions = []
-    for box, look in zip(boxes, looks, strict=True):
-        core = None if busy else core_of(box, before.grey, after.grey)
-        extra = {"core": list(core)} if core and 2 * area(core) < area(box) else {}
-        regions.append({"box": list(box), "look": look, **extra})
+    lossy = before.lossy or after.lossy
+    sharp = _sharp_changes(before.grey, after.grey, lossy=lossy)
+    sharp_cells = pooled(sharp, _CELL)
+    tinted, bridges = _tinted_cells(before, after, sharp_cells)
+    cells = sharp_cells | tinted
+    boxes = (box for box in _boxes(cells, bridges, sharp, tinted) if area(box) > 1 or not lossy)
     return {
         "resized": False,
-        "share": round(float(share), 6),
-        "regions": regions,
+        "share": round(np.count_nonzero(cells) / cells.size, 6),
+        "regions": _regions(boxes, before, after, sharp, cells),
         "cells": grid(cells, _CELL, before.facts["size"]),
     }
+
+
+def _regions(boxes: Iterable[Box], before: Frame, after: Frame, sharp: Mask, cells: Mask) -> list[Json]:
+    shimmers: list[Box] = []
+    others: list[Box] = []
+    for box in boxes:
+        (shimmers if is_shimmer(box, before.grey, after.grey) else others).append(box)
+        if len(others) == _MOST_REGIONS:
+            break
+    changed = sum(np.count_nonzero(cells[within(_in_cells(box))]) for box in others)
+    # Looks are costly, and decide nothing once this much has changed.
+    if len(others) > _MOST_LOOKS or changed > _LARGEST_SHARE_WITH_LOOKS * cells.size:
+        return [{"box": list(box), "look": ""} for box in (others + shimmers)[:_MOST_REGIONS]]
+    shown = others + shimmers[: _MOST_REGIONS - len(others)]
+    regions = []
+    for box, look in zip(shown, looks_of(shown, before.grey, after.grey, sharp), strict=True):
+        region: Json = {"box": list(box), "look": look}
+        core = core_of(box, before.grey, after.grey)
+        if core and 2 * area(core) < area(box):
+            region["core"] = list(core)
+        if box in shimmers:
+            region["motion"] = "shimmer"
+        elif look not in SURE_LOOKS and (motion := motion_of(box, others, before, after)):
+            region["motion"] = motion
+        regions.append(region)
+    return regions
+
+
+def _in_cells(box: Box) -> Box:
+    return box[0] // _CELL, box[1] // _CELL, -(-box[2] // _CELL), -(-box[3] // _CELL)
 
 
 def _is_rescaled(before: Frame, after: Frame) -> bool:
@@ -85,50 +110,66 @@ def _is_rescaled(before: Frame, after: Frame) -> bool:
 def _sharp_changes(before: Grey, after: Grey, *, lossy: bool) -> Mask:
     """Compression noise swings both ways from one pixel to the next, so a patch cancels it."""
     distance = difference(before, after)
-    mask = distance > _PIXEL
-    if not lossy and np.count_nonzero(distance > _OUTRIGHT) > _PLAINLY_CHANGED * mask.size:
+    mask, outright = distance > _PIXEL, distance > _OUTRIGHT
+    if not lossy and np.count_nonzero(outright) > _PLAINLY_CHANGED * mask.size:
         return mask
-    if box := bounds(mask):
-        part = within(grown(box, 1))
-        signed = np.pad(after[part].astype(np.int16) - before[part], 1)
-        tall = signed[:-2] + signed[1:-1] + signed[2:]
-        patch = tall[:, :-2] + tall[:, 1:-1] + tall[:, 2:]
-        mask[part] &= (np.abs(patch) > 9 * _PATCH) | (distance[part] > _OUTRIGHT)
+    doubtful = np.flatnonzero(mask ^ outright)
+    # Neighbours are taken from the flat image, so those of an edge pixel lie at the other edge.
+    rows = (-mask.shape[1], 0, mask.shape[1])
+    patch = np.zeros(len(doubtful), dtype=np.int16)
+    for offset in (row + column for row in rows for column in (-1, 0, 1)):
+        neighbours = doubtful + offset
+        patch += after.take(neighbours, mode="clip")
+        patch -= before.take(neighbours, mode="clip")
+    mask.put(doubtful[np.abs(patch) <= 9 * _PATCH], False)
     return mask
 
 
-def _tinted_cells(before: Frame, after: Frame, sharp_cells: Mask) -> Mask:
-    """Faint changes over an area, such as a highlighted row, away from any sharp change."""
+def _tinted_cells(before: Frame, after: Frame, sharp_cells: Mask) -> tuple[Mask, Mask]:
+    """Faint changes over an area, such as a highlighted row, away from any sharp change.
+
+    Second come the same with what lies beside sharp changes, so that a pointer splits no row.
+    """
     limit = _LOSSY_BLOCK_COLOUR if before.lossy or after.lossy else _BLOCK_COLOUR
     signed = after.blocks.astype(np.int16) - before.blocks
     red, green, blue = signed[..., 0], signed[..., 1], signed[..., 2]
     strongest = np.maximum(np.maximum(np.abs(red), np.abs(green)), np.abs(blue))
     changed = (strongest > limit) | (np.abs(3 * red + 6 * green + blue) > 10 * _BLOCK_COLOUR)
-    per_block = BLOCK // _CELL
-    changed &= ~_grown(pooled(sharp_cells, per_block))
-    # Noise tints a block here and there; a real change tints a square of them.
-    squares = changed[:-1, :-1] & changed[1:, :-1] & changed[:-1, 1:] & changed[1:, 1:]
-    blocks: Mask = changed & _grown(np.pad(squares, ((0, 1), (0, 1))))
-    height, width = sharp_cells.shape
-    return blocks.repeat(per_block, axis=0).repeat(per_block, axis=1)[:height, :width]
+    apart = _squares(changed & ~_grown(pooled(sharp_cells, _CELLS_A_BLOCK)))
+    bridges = changed & _grown(_grown(apart))
+    return _as_cells(apart, sharp_cells), _as_cells(bridges, sharp_cells)
+
+
+def _squares(blocks: Mask) -> Mask:
+    """Noise tints a block here and there; a real change tints a square of them."""
+    corners = np.zeros_like(blocks)
+    corners[:-1, :-1] = blocks[:-1, :-1] & blocks[1:, :-1] & blocks[:-1, 1:] & blocks[1:, 1:]
+    return blocks & _grown(corners)
+
+
+def _as_cells(blocks: Mask, cells: Mask) -> Mask:
+    height, width = cells.shape
+    return blocks.repeat(_CELLS_A_BLOCK, axis=1).repeat(_CELLS_A_BLOCK, axis=0)[:height, :width]
 
 
 def _grown(mask: Mask) -> Mask:
-    padded = np.pad(mask, 1)
-    tall = padded[:-2] | padded[1:-1] | padded[2:]
-    return tall[:, :-2] | tall[:, 1:-1] | tall[:, 2:]
+    tall = mask.copy()
+    tall[1:] |= mask[:-1]
+    tall[:-1] |= mask[1:]
+    result = tall.copy()
+    result[:, 1:] |= tall[:, :-1]
+    result[:, :-1] |= tall[:, 1:]
+    return result
 
 
-def _boxes(cells: Mask, sharp: Mask, tinted: Mask) -> list[Box]:
-    """The largest groups of neighbouring changes."""
+def _boxes(cells: Mask, bridges: Mask, sharp: Mask, tinted: Mask) -> Iterator[Box]:
+    """The groups of neighbouring changes, largest first."""
     if not cells.any():
-        return []
-    labels = ndimage.label(_grown(cells))[0] * cells
-    groups = sorted(ndimage.find_objects(labels), key=lambda group: -labels[group].size)
-    boxes = []
-    for rows, columns in groups[:_MOST_REGIONS]:
+        return
+    labels = ndimage.label(_grown(cells | bridges))[0] * cells
+    groups = filter(None, ndimage.find_objects(labels))
+    for rows, columns in sorted(groups, key=lambda group: -labels[group].size):
         left, top = columns.start * _CELL, rows.start * _CELL
         inside = sharp[top : rows.stop * _CELL, left : columns.stop * _CELL]
         whole = (left, top, left + inside.shape[1], top + inside.shape[0])
-        boxes.append(whole if tinted[rows, columns].any() else bounds(inside, left, top) or whole)
-    return boxes
+        yield whole if tinted[rows, columns].any() else bounds(inside, left, top) or whole

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-import numpy as np
+from scipy import ndimage
 
 from diagnostics.packs.boxes import Box, enclosing, grown, overlap, size_of
 from diagnostics.packs.pixels.clocks import TALLEST_TEXT, on_a_clock
-from diagnostics.packs.pixels.images import Grey, Mask, bounds, difference, within
+from diagnostics.packs.pixels.images import TOUCHING, Grey, Mask, bounds, difference, within
 from diagnostics.packs.pixels.spinners import LARGEST_SPINNER, SPINNER_GAP, is_spinner
+
+SURE_LOOKS = ("caret", "clock", "spinner", "pointer")
 
 # Sizes in pixels, with room for screens of twice the usual density.
 _WIDEST_CARET = 4
@@ -24,7 +26,7 @@ _SLIGHT_ON_A_BUTTON = 20
 def looks_of(boxes: Sequence[Box], before: Grey, after: Grey, changed: Mask) -> list[str]:
     looks = dict.fromkeys(boxes, "")
     for box in boxes:
-        if _is_caret(box, changed):
+        if _is_caret(box, changed) or _is_blurred_caret(box, before, after):
             looks[box] = "caret"
         elif on_a_clock(box, before) and on_a_clock(box, after):
             looks[box] = "clock"
@@ -58,13 +60,23 @@ def core_of(box: Box, before: Grey, after: Grey) -> Box | None:
     distance = difference(before[within(box)], after[within(box)])
     if not _is_slight(distance):
         return None
-    return bounds(distance > _FAINT, box[0], box[1])
+    parts = ndimage.find_objects(ndimage.label(distance > _FAINT, TOUCHING)[0])
+    places = [
+        (box[0] + across.start, box[1] + down.start, box[0] + across.stop, box[1] + down.stop)
+        for down, across in parts
+    ]
+    # A caret, a stretch of border or a speck of noise is thinner than any pointer.
+    solid = [place for place in places if min(size_of(place)) > _WIDEST_CARET]
+    near = [each for each in places if any(overlap(grown(one, 4), each) for one in solid)]
+    return enclosing(near or places) if places else None
 
 
 def _is_slight(distance: Grey) -> bool:
     """A row is often selected with a tint that on a button would mean no more than hover."""
     limit = _SLIGHT_ON_A_BUTTON if distance.shape[1] <= _WIDEST_BUTTON else _SLIGHT
-    return bool(np.median(distance) <= limit)
+    # By rows, since a pointer that hangs below a tinted row makes the box much taller.
+    tinted_rows = (distance > limit).mean(axis=1) > 0.5
+    return bool(tinted_rows.mean() < 0.4)
 
 
 def _is_caret(box: Box, changed: Mask) -> bool:
@@ -72,6 +84,16 @@ def _is_caret(box: Box, changed: Mask) -> bool:
     width, height = size_of(box)
     thin = width <= _WIDEST_CARET and max(10, 4 * width) <= height <= TALLEST_TEXT
     return thin and bool(changed[within(box)].any(axis=1).mean() > 0.9)
+
+
+def _is_blurred_caret(box: Box, before: Grey, after: Grey) -> bool:
+    """Compression leaves fainter echoes beside the bar."""
+    if size_of(box)[0] > 3 * _WIDEST_CARET:
+        return False
+    distance = difference(before[within(box)], after[within(box)])
+    strong = distance > distance.max() // 2
+    bar = bounds(strong)
+    return bool(bar and _is_caret(bar, strong))
 
 
 def _is_moved_pointer(first: Box, second: Box, before: Grey, after: Grey, changed: Mask) -> bool:

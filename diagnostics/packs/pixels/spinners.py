@@ -1,11 +1,12 @@
 """Telling a spinner from other small changes."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from diagnostics.packs.boxes import Box, grown, size_of
-from diagnostics.packs.pixels.images import TOUCHING, Grey, Mask, difference, within
+from diagnostics.packs.pixels.images import TOUCHING, Grey, Mask, bounds, difference, within
 
 LARGEST_SPINNER = 160
 SPINNER_GAP = 48
@@ -53,21 +54,28 @@ def _is_ring(mask: Mask, *, smallest: int) -> bool:
 
 def _is_turned(old: Grey, new: Grey) -> bool:
     """Laid centre on centre, the two shapes match far better at some angle than upright."""
-    if min(old.max(), new.max()) <= _INK:
+    whole = bounds(np.maximum(old, new) > _INK)
+    if not whole or min(old.max(), new.max()) <= _INK:
         return False
-    first, second = _unrolled(old), _unrolled(new)
-    misfits = [np.abs(np.roll(first, turn, axis=1) - second).sum() for turn in range(_ANGLES)]
+    width, height = size_of(whole)
+    old, new = old[within(grown(whole, 2))], new[within(grown(whole, 2))]
+    reach = min(int(np.hypot(width, height) * 0.75) + 3, LARGEST_SPINNER // 2)
+    first, second = _unrolled(old, reach), _unrolled(new, reach)
+    turns = sliding_window_view(np.tile(first, 2)[:, :-1], _ANGLES, axis=1)
+    misfits = np.abs(turns - second[:, None]).sum(axis=(0, 2))
     best = int(np.argmin(misfits))
-    # Two neighbours that trade looks, such as radio buttons, amount to half a turn.
-    traded = abs(best - _ANGLES / 2) <= 1 and ndimage.label(old > _INK, TOUCHING)[1] > 1
+    # A flipped switch, or two radio buttons that trade looks, amount to half a turn.
+    traded = abs(best - _ANGLES / 2) <= 1 and (
+        width > 1.5 * height or ndimage.label(old > _INK, TOUCHING)[1] > 1
+    )
     return bool(not traded and misfits[best] < min(0.5 * misfits[0], 0.25 * first.sum()))
 
 
-def _unrolled(ink: Grey) -> NDArray[np.float32]:
+def _unrolled(ink: Grey, reach: int) -> NDArray[np.float32]:
     """The ink by distance and angle from its centre of mass."""
     soft = ndimage.uniform_filter(np.maximum(ink.astype(np.float32) - _INK, 0), 3)
     y, x = ndimage.center_of_mass(soft)
-    radii = np.arange(1, LARGEST_SPINNER // 2)[:, None]
+    radii = np.arange(1, reach)[:, None]
     angles = np.linspace(0, 2 * np.pi, _ANGLES, endpoint=False)
     places = [y + radii * np.sin(angles), x + radii * np.cos(angles)]
     return np.asarray(ndimage.map_coordinates(soft, places, order=1) * radii, dtype=np.float32)
