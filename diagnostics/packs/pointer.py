@@ -59,7 +59,7 @@ class PointerMove:
     def _entered(self, box: Box) -> bool:
         # Something smaller than any button is a mark, such as a star, that the click coloured.
         small = max(boxes.size_of(box)) <= _LARGEST_MARK * self.unit
-        if small and boxes.holds(boxes.grown(box, 2), self.end):
+        if small and boxes.holds(boxes.grown(box, 4), self.end):
             return False
         was_inside = self.start and boxes.holds(box, self.start)
         return not was_inside and boxes.holds(boxes.grown(box, 48 * self.unit), self.end)

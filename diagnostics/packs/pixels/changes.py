@@ -18,8 +18,8 @@ from diagnostics.packs.pixels.images import (
     resampled,
     within,
 )
-from diagnostics.packs.pixels.looks import SURE_LOOKS, core_of, looks_of
-from diagnostics.packs.pixels.motions import is_shimmer, motion_of
+from diagnostics.packs.pixels.looks import SURE_LOOKS, core_of, is_plain_change, looks_of
+from diagnostics.packs.pixels.motions import is_shimmer, motions_of
 from ingest.records.values import Json
 
 _CELL = 4
@@ -76,19 +76,21 @@ def _regions(boxes: Iterable[Box], before: Frame, after: Frame, sharp: Mask, cel
             break
     changed = sum(np.count_nonzero(cells[within(_in_cells(box))]) for box in others)
     # Looks are costly, and decide nothing once this much has changed.
-    if len(others) > _MOST_LOOKS or changed > _LARGEST_SHARE_WITH_LOOKS * cells.size:
+    busy = len(others) > _MOST_LOOKS or changed > _LARGEST_SHARE_WITH_LOOKS * cells.size
+    if busy or any(is_plain_change(box, before.grey, after.grey) for box in others):
         return [{"box": list(box), "look": ""} for box in (others + shimmers)[:_MOST_REGIONS]]
     shown = others + shimmers[: _MOST_REGIONS - len(others)]
+    looks = looks_of(shown, before.grey, after.grey, sharp)
+    unknown = [box for box, look in zip(others, looks, strict=False) if look not in SURE_LOOKS]
+    motions = dict.fromkeys(shimmers, "shimmer") | motions_of(unknown, before, after)
     regions = []
-    for box, look in zip(shown, looks_of(shown, before.grey, after.grey, sharp), strict=True):
+    for box, look in zip(shown, looks, strict=True):
         region: Json = {"box": list(box), "look": look}
         core = core_of(box, before.grey, after.grey)
         if core and 2 * area(core) < area(box):
             region["core"] = list(core)
-        if box in shimmers:
-            region["motion"] = "shimmer"
-        elif look not in SURE_LOOKS and (motion := motion_of(box, others, before, after)):
-            region["motion"] = motion
+        if box in motions:
+            region["motion"] = motions[box]
         regions.append(region)
     return regions
 
@@ -113,7 +115,7 @@ def _sharp_changes(before: Grey, after: Grey, *, lossy: bool) -> Mask:
     mask, outright = distance > _PIXEL, distance > _OUTRIGHT
     if not lossy and np.count_nonzero(outright) > _PLAINLY_CHANGED * mask.size:
         return mask
-    doubtful = np.flatnonzero(mask ^ outright)
+    doubtful = np.flatnonzero(np.logical_xor(mask, outright, out=outright))
     # Neighbours are taken from the flat image, so those of an edge pixel lie at the other edge.
     rows = (-mask.shape[1], 0, mask.shape[1])
     patch = np.zeros(len(doubtful), dtype=np.int16)
@@ -164,12 +166,17 @@ def _grown(mask: Mask) -> Mask:
 
 def _boxes(cells: Mask, bridges: Mask, sharp: Mask, tinted: Mask) -> Iterator[Box]:
     """The groups of neighbouring changes, largest first."""
-    if not cells.any():
+    if not (extent := bounds(cells)):
         return
-    labels = ndimage.label(_grown(cells | bridges))[0] * cells
-    groups = filter(None, ndimage.find_objects(labels))
-    for rows, columns in sorted(groups, key=lambda group: -labels[group].size):
-        left, top = columns.start * _CELL, rows.start * _CELL
-        inside = sharp[top : rows.stop * _CELL, left : columns.stop * _CELL]
+    part = within(extent)
+    labels = ndimage.label(_grown(cells[part] | bridges[part]))[0]
+    labels *= cells[part]
+    groups = [
+        (extent[0] + x.start, extent[1] + y.start, extent[0] + x.stop, extent[1] + y.stop)
+        for y, x in filter(None, ndimage.find_objects(labels))
+    ]
+    for group in sorted(groups, key=area, reverse=True):
+        left, top = group[0] * _CELL, group[1] * _CELL
+        inside = sharp[top : group[3] * _CELL, left : group[2] * _CELL]
         whole = (left, top, left + inside.shape[1], top + inside.shape[0])
-        yield whole if tinted[rows, columns].any() else bounds(inside, left, top) or whole
+        yield whole if tinted[within(group)].any() else bounds(inside, left, top) or whole

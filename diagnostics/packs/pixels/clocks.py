@@ -10,6 +10,8 @@ from diagnostics.packs.pixels.images import TOUCHING, Grey, Mask, difference, wi
 
 TALLEST_TEXT = 80
 
+_MOST_GLYPHS = 200
+
 
 def on_a_clock(box: Box, grey: Grey) -> bool:
     """The change lies just beside a colon that is set tight before two figures, as in 12:30."""
@@ -17,9 +19,11 @@ def on_a_clock(box: Box, grey: Grey) -> bool:
     line = max(height, 12)
     if height > TALLEST_TEXT or width > 8 * line:
         return False
-    left, top = max(box[0] - 6 * line, 0), max(box[1] - line, 0)
+    # Figures are at least as tall as the change, so a tall change is most of their height.
+    margin = min(line, 24)
+    left, top = max(box[0] - 6 * line, 0), max(box[1] - margin, 0)
     background = np.median(grey[within(grown(box, 4))]).astype(np.uint8)
-    contrast = difference(grey[top : box[3] + line, left : box[2] + 3 * line], background)
+    contrast = difference(grey[top : box[3] + margin, left : box[2] + 3 * line], background)
     inner = (box[0] - left, box[1] - top, box[2] - left, box[3] - top)
     strongest = int(contrast[within(grown(inner, 4))].max())
     # Small text runs together at one threshold, and loses its dots at the other.
@@ -27,21 +31,34 @@ def on_a_clock(box: Box, grey: Grey) -> bool:
 
 
 def _glyphs(ink: Mask) -> list[Box]:
-    found = ndimage.find_objects(ndimage.label(ink, TOUCHING)[0])
-    return [(columns.start, rows.start, columns.stop, rows.stop) for rows, columns in found[:200]]
+    labels, count = ndimage.label(ink, TOUCHING)
+    found = ndimage.find_objects(labels, min(count, _MOST_GLYPHS)) if count else []
+    return [(columns.start, rows.start, columns.stop, rows.stop) for rows, columns in found]
 
 
 def _has_time(glyphs: Sequence[Box], change: Box) -> bool:
-    dots = sorted(box for box in glyphs if max(size_of(box)) <= 2 * min(size_of(box)) + 1)
+    dots = sorted(box for box in glyphs if _is_dot(box))
     for position, first in enumerate(dots):
         for second in dots[position + 1 :]:
             if second[0] > first[0] + 1:
                 break
-            if _is_colon(first, second) and _joins_figures(
-                enclosing([first, second]), glyphs, change
-            ):
-                return True
+            if _is_colon(first, second):
+                colon = enclosing([first, second])
+                if _is_in_reach(colon, change) and _joins_figures(colon, glyphs, change):
+                    return True
     return False
+
+
+def _is_dot(box: Box) -> bool:
+    width, height = size_of(box)
+    return width <= 2 * height + 1 and height <= 2 * width + 1
+
+
+def _is_in_reach(colon: Box, change: Box) -> bool:
+    """A quick first test: figures are at most twice as tall as their colon."""
+    tallest = 2 * size_of(colon)[1]
+    level = colon[3] - tallest - 2 <= change[1] and change[3] <= colon[1] + tallest + 2
+    return level and colon[0] - tallest <= change[2] and change[0] <= colon[2] + 3.5 * tallest
 
 
 def _is_colon(first: Box, second: Box) -> bool:

@@ -1,10 +1,13 @@
 """Decoding a screenshot, and the facts about it that are worth keeping."""
 
+import struct
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 
 import numpy as np
+import pyspng
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -47,21 +50,33 @@ def decode(data: bytes) -> Frame | None:
         image = Image.open(BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
         if image.width * image.height > _MOST_PIXELS:
             return None
-        colour = image if image.mode in ("RGB", "RGBA") else image.convert("RGB")
+        colour = _colours(image, data)
         grey = colour.convert("L")
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
         return None
-    # Alpha is dropped first, or Pillow would weigh every pixel by it.
-    small = (colour if colour.mode == "RGB" else colour.convert("RGB")).reduce(BLOCK)
+    quarter = colour.reduce(4)
+    small = quarter.reduce(BLOCK // 4).convert("RGB")
     pixels, blocks = np.asarray(grey), np.asarray(small)
     facts = {
         "size": list(image.size),
         "digest": f"{zlib.crc32(pixels.data):08x}{zlib.crc32(blocks.data):08x}",
         "thumbnail": small.convert("L").resize(_THUMBNAIL, Image.Resampling.BOX).tobytes().hex(),
         "blank": _is_blank(blocks),
-        "content": grid(_corners(np.asarray(grey.reduce(4))), 4, image.size),
+        "content": grid(_corners(np.asarray(quarter.convert("L"))), 4, image.size),
     }
     return Frame(pixels, blocks, image.format != "PNG", facts)
+
+
+def _colours(image: Image.Image, data: bytes) -> Image.Image:
+    """Without alpha, or Pillow would weigh every pixel by it."""
+    # Of two headers, Pillow reads the last and libspng the first, whose size nobody has checked.
+    header = struct.pack(">4sII", b"IHDR", *image.size)
+    if image.format == "PNG" and image.mode in ("RGB", "RGBA") and data[12:24] == header:
+        # libspng is faster with full colour. Pillow has the last word on what libspng refuses.
+        with suppress(RuntimeError):
+            pixels = pyspng.load(data, "RGBA")
+            return Image.frombuffer("RGBX", image.size, pixels, "raw", "RGBX", 0, 1)
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def resampled(frame: Frame, size: tuple[int, int]) -> Frame:
@@ -82,7 +97,16 @@ def bounds(mask: Mask, left: int = 0, top: int = 0) -> Box | None:
 
 
 def difference(first: Grey, second: Grey | np.uint8) -> Grey:
-    return np.maximum(first, second) - np.minimum(first, second)
+    distance: Grey = np.maximum(first, second)
+    distance -= np.minimum(first, second)
+    return distance
+
+
+def with_labels(labels: NDArray[np.int32], wanted: NDArray[np.int32]) -> Mask:
+    """Where `labels` has one of `wanted`, the background's 0 aside."""
+    table = np.zeros(labels.max() + 1, dtype=bool)
+    table[wanted[wanted > 0]] = True
+    return table.take(labels)
 
 
 def pooled(mask: Mask, side: int) -> Mask:
@@ -91,8 +115,10 @@ def pooled(mask: Mask, side: int) -> Mask:
     if height % side or width % side:
         mask = np.pad(mask, ((0, -height % side), (0, -width % side)))
     rows: Mask = np.logical_or.reduce(mask.reshape(-1, side, mask.shape[1]), axis=1)
-    result: Mask = np.logical_or.reduce([rows[:, offset::side] for offset in range(side)])
-    return result
+    if side in (2, 4, 8):
+        # Neighbours read as one wider number are far quicker to test than strided columns.
+        return np.asarray(np.ascontiguousarray(rows).view(f"u{side}") != 0)
+    return np.asarray(rows.reshape(len(rows), -1, side).any(axis=2))
 
 
 def grid(mask: Mask, pixels_each: int, size: tuple[int, int]) -> Json:

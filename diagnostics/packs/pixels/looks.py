@@ -1,11 +1,13 @@
 """Recognising, by shape alone, the things on a screen that move by themselves."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import combinations
 
+import numpy as np
 from scipy import ndimage
 
-from diagnostics.packs.boxes import Box, enclosing, grown, overlap, size_of
+from diagnostics.packs.boxes import Box, area, enclosing, grown, overlap, size_of
 from diagnostics.packs.pixels.clocks import TALLEST_TEXT, on_a_clock
 from diagnostics.packs.pixels.images import TOUCHING, Grey, Mask, bounds, difference, within
 from diagnostics.packs.pixels.spinners import LARGEST_SPINNER, SPINNER_GAP, is_spinner
@@ -31,15 +33,24 @@ def looks_of(boxes: Sequence[Box], before: Grey, after: Grey, changed: Mask) -> 
         elif on_a_clock(box, before) and on_a_clock(box, after):
             looks[box] = "clock"
     small = [box for box in boxes if max(size_of(box)) <= LARGEST_SPINNER]
+    spins = cache(lambda box: is_spinner(box, before, after, changed))
     for box in small:
         near = [other for other in small if overlap(grown(box, SPINNER_GAP), other)]
-        wholes = {box, enclosing(near)}
-        if not looks[box] and any(is_spinner(each, before, after, changed) for each in wholes):
+        if not looks[box] and (spins(box) or spins(enclosing(near))):
             looks[box] = "spinner"
     for first, second in combinations([box for box in small if not looks[box]], 2):
         if _is_moved_pointer(first, second, before, after, changed):
             looks[first] = looks[second] = "pointer"
     return [looks[box] or _emphasis(box, before, after) for box in boxes]
+
+
+def is_plain_change(box: Box, before: Grey, after: Grey) -> bool:
+    """Larger than anything that has a look, and strongly changed well inside its edges."""
+    if area(box) <= LARGEST_SPINNER**2 or min(size_of(box)) <= 4 * _OUTLINE:
+        return False
+    inside = within(grown(box, -_OUTLINE))
+    strong = difference(before[inside], after[inside]) > _FAINT
+    return np.count_nonzero(strong) > 0.04 * strong.size
 
 
 def _emphasis(box: Box, before: Grey, after: Grey) -> str:
@@ -60,15 +71,16 @@ def core_of(box: Box, before: Grey, after: Grey) -> Box | None:
     distance = difference(before[within(box)], after[within(box)])
     if not _is_slight(distance):
         return None
-    parts = ndimage.find_objects(ndimage.label(distance > _FAINT, TOUCHING)[0])
-    places = [
-        (box[0] + across.start, box[1] + down.start, box[0] + across.stop, box[1] + down.stop)
-        for down, across in parts
-    ]
+    strong = distance > _FAINT
+    if not strong.any():
+        return None
+    labels = ndimage.label(strong, TOUCHING)[0]
     # A caret, a stretch of border or a speck of noise is thinner than any pointer.
-    solid = [place for place in places if min(size_of(place)) > _WIDEST_CARET]
-    near = [each for each in places if any(overlap(grown(one, 4), each) for one in solid)]
-    return enclosing(near or places) if places else None
+    solid = np.zeros_like(strong)
+    for rows, columns in ndimage.find_objects(labels):
+        if min(rows.stop - rows.start, columns.stop - columns.start) > _WIDEST_CARET:
+            solid[within(grown((columns.start, rows.start, columns.stop, rows.stop), 4))] = True
+    return bounds(strong & solid if solid.any() else strong, box[0], box[1])
 
 
 def _is_slight(distance: Grey) -> bool:

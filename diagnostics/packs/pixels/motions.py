@@ -1,6 +1,7 @@
 """Changes that look like a loading indicator's. Near an action, they may still be its effect."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from diagnostics.packs.boxes import Box, enclosing, grown, overlap, size_of
 from diagnostics.packs.pixels.images import BLOCK, Frame, Grey, Mask, difference, within
 from diagnostics.packs.pixels.pulses import pulse_of
 
+# A pointer and its hover account for no more changes than this, so the rest decide nothing.
+_MOST_UNEXPLAINED = 4
 # Sizes in pixels, with room for screens of twice the usual density.
 _LOADER_GAP = 24
 _THICKEST_BAR = 24
@@ -18,13 +21,18 @@ _FAINT = 64
 _EDGE = 2
 
 
-def motion_of(box: Box, boxes: Sequence[Box], before: Frame, after: Frame) -> str:
-    """`sweep`, `pulse`, `tint` or empty. `boxes` are all the changes between the two frames."""
-    if _is_sweep(box, boxes, before.grey, after.grey):
-        return "sweep"
-    loader = enclosing(other for other in boxes if overlap(grown(box, _LOADER_GAP), other))
-    alone = pulse_of(box, before, after)
-    return alone or (pulse_of(loader, before, after) if loader != box else "")
+def motions_of(boxes: Sequence[Box], before: Frame, after: Frame) -> dict[Box, str]:
+    """Those of `boxes`, given largest first, that are a `sweep`, a `pulse` or a `tint`."""
+    pulse = cache(lambda box: pulse_of(box, before, after))
+    motions: dict[Box, str] = {}
+    for position, box in enumerate(boxes):
+        if position - len(motions) > _MOST_UNEXPLAINED:
+            break
+        loader = enclosing(other for other in boxes if overlap(grown(box, _LOADER_GAP), other))
+        sweeps = _is_sweep(box, boxes, before.grey, after.grey)
+        if motion := "sweep" if sweeps else pulse(box) or pulse(loader):
+            motions[box] = motion
+    return motions
 
 
 def is_shimmer(box: Box, before: Grey, after: Grey) -> bool:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from diagnostics.packs.boxes import Box, grown, size_of
-from diagnostics.packs.pixels.images import BLOCK, Frame, Mask, bounds, within
+from diagnostics.packs.pixels.images import BLOCK, Frame, Mask, bounds, with_labels, within
 
 # Contrast with the background in grey levels, positive on light and dark pages alike.
 Ink = NDArray[np.float32]
@@ -44,11 +44,13 @@ def _pulse_on(paper: int, box: Box, before: Frame, after: Frame) -> str:
     strong = distance > distance.max() / 2
     if not strong.any():
         return ""
-    marks = ndimage.label(ink > min(float(ink[inner][strong].max()) / 2, _INK))[0]
-    changed = np.unique(marks[inner][strong])
-    if not changed.all() or not _is_pulse(_fates(marks, changed, old, new)):
+    faintest = max(float(np.median(ink[inner][strong])) / 2, _VISIBLE)
+    marks = ndimage.label(ink > min(faintest, _INK))[0]
+    hits = marks[inner][strong]
+    changed = np.unique(hits[hits > 0])
+    if np.count_nonzero(hits) < 0.75 * hits.size or not _is_pulse(_fates(marks, changed, old, new)):
         return ""
-    shape = np.isin(marks, changed)
+    shape = with_labels(marks, changed)
     return "pulse" if _keeps_hue(shape, window, (before, after), (old, new)) else "tint"
 
 
@@ -81,7 +83,7 @@ def _fate(old: Ink, new: Ink) -> str:
     came = np.vdot(new, new) > np.vdot(old, old)
     weak, strong = (old, new) if came else (new, old)
     if _likeness(strong - weak, strong) > 0.9:
-        if weak.max() > _VISIBLE and _likeness(weak, strong) > 0.85:
+        if _is_fainter_copy(weak, strong):
             return "" if _is_outline(strong) else "stayed"
         if weak.max() <= _INK:
             # A caret comes and goes too, but it is not round.
@@ -98,6 +100,14 @@ def _likeness(first: Ink, second: Ink) -> float:
     return float(np.vdot(first, second) / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
 
 
+def _is_fainter_copy(weak: Ink, strong: Ink) -> bool:
+    """A grey checkbox is much like a ticked one, so only noise may be left over."""
+    misfit = weak - strong * (np.vdot(weak, strong) / np.vdot(strong, strong))
+    noise = np.linalg.norm(misfit) / np.sqrt(np.count_nonzero(strong))
+    alike = weak.max() > _VISIBLE and _likeness(weak, strong) > 0.85
+    return bool(alike and noise < _VISIBLE + 0.08 * weak.max())
+
+
 def _is_outline(ink: Ink) -> bool:
     """A field's border darkens when it takes the focus."""
     height, width = ink.shape
@@ -112,12 +122,12 @@ def _dot_column(ink: Ink) -> float | None:
         return None
     # An ellipse has exactly this area for its spread, and a rectangle 95% of it.
     ellipse = 4 * np.pi * np.sqrt(np.linalg.det(np.cov(xs, ys, bias=True) + np.eye(2) / 12))
-    return float(xs.mean()) if len(xs) > 0.9 * ellipse else None
+    return float(xs.mean()) if len(xs) + 2 > 0.9 * ellipse else None
 
 
 def _has_gaps(mask: Mask) -> bool:
     starts = (mask[:, 1:] & ~mask[:, :-1]).sum(axis=1) + mask[:, 0]
-    return bool(starts.max() > 1)
+    return bool(np.count_nonzero(starts > 1) > 0.15 * np.count_nonzero(starts))
 
 
 def _keeps_hue(shape: Mask, window: Box, frames: Sequence[Frame], inks: Sequence[Ink]) -> bool:

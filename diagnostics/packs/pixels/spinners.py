@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from diagnostics.packs.boxes import Box, grown, size_of
-from diagnostics.packs.pixels.images import TOUCHING, Grey, Mask, bounds, difference, within
+from diagnostics.packs.pixels.images import TOUCHING, Grey, Mask, bounds, difference, with_labels, within
 
 LARGEST_SPINNER = 160
 SPINNER_GAP = 48
@@ -20,7 +20,7 @@ def is_spinner(box: Box, before: Grey, after: Grey, changed: Mask) -> bool:
     if max(size_of(box)) > LARGEST_SPINNER:
         return False
     first, second = before[within(box)], after[within(box)]
-    gained = difference(np.sort(first, axis=None), np.sort(second, axis=None))
+    gained = difference(*(np.sort(part, axis=None, kind="stable") for part in (first, second)))
     if gained.sum() > 0.4 * difference(first, second).sum():
         return False
     # Over text, the change is all that can be told apart; elsewhere the whole shape is surer.
@@ -32,7 +32,7 @@ def is_spinner(box: Box, before: Grey, after: Grey, changed: Mask) -> bool:
     labels = ndimage.label(np.maximum(old, new) > _INK, TOUCHING)[0]
     inner = (box[0] - window[0], box[1] - window[1], box[2] - window[0], box[3] - window[1])
     touched = labels[within(inner)][changed[within(box)]]
-    shape = np.isin(labels, touched[touched > 0])
+    shape = with_labels(labels, touched)
     return _is_ring(shape, smallest=4) or _is_turned(old * shape, new * shape)
 
 
