@@ -1,4 +1,6 @@
 import json
+import struct
+import zlib
 
 import pytest
 
@@ -96,6 +98,29 @@ def test_every_mode_and_size_is_measured(mode, size):
     assert compare(before, after)["share"] == 1
 
 
-@pytest.mark.parametrize("data", [b"", b"not an image", encoded(screen())[:200]])
+def test_alpha_is_ignored():
+    clear = screen().convert("RGBA")
+    clear.putalpha(0)
+    assert decode(encoded(clear)).facts == decode(encoded(screen())).facts
+
+
+def with_size(data, width, height):
+    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+
+SOUND = encoded(screen())
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"not an image", SOUND[:200], SOUND[:-100], with_size(SOUND, 20_000, 20_000)],
+    ids=["empty", "text", "cut early", "cut late", "huge"],
+)
 def test_a_damaged_image_is_no_frame(data):
     assert decode(data) is None
+
+
+def test_a_caret_with_compression_echoes_is_a_caret():
+    after = screen(0, box(97, 100, 103, 118, fill="#ccc"), box(100, 100, 100, 118))
+    assert looks(screen(), after) == ["caret"]

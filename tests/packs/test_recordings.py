@@ -36,5 +36,6 @@ def test_the_suspect_is_the_cause_or_absent(data, name, suspect):
 def test_a_run_that_recovers_and_passes_opens_no_issue(data):
     [diagnosis] = diagnose_recording(data / "openai/passed-with-blank-frame")
     assert [(each.rule_id, each.opens_issue(True)) for each in diagnosis.findings] == [
-        ("screen.stuck", False)
+        ("screen.stuck", False),
+        ("screen.no_effect", False),
     ]

@@ -75,6 +75,22 @@ def test_the_hover_tint_of_a_dead_button_is_no_effect_but_a_selection_is():
     assert keys([click()], [plain, selected]) == []
 
 
+def arrow(draw):
+    draw.polygon([(300, 200), (300, 218), (312, 212)], fill="black")
+
+
+def test_a_row_that_is_selected_under_the_pointer_is_an_effect():
+    assert keys([click()], [screen(), screen(0, box(64, 192, 527, 207, fill="#eee"), arrow)]) == []
+
+
+def test_a_pointer_and_a_caret_in_a_hovered_field_are_no_effect():
+    def field(outline):
+        return lambda draw: draw.rectangle((220, 188, 400, 212), outline=outline)
+
+    after = screen(0, field("#444"), box(226, 192, 226, 208), arrow)
+    assert keys([click()], [screen(0, field("#777")), after]) == ["screen.no_effect:0"]
+
+
 def test_a_place_that_keeps_changing_by_itself_is_no_effect():
     screens = [screen(0, text(word, (500, 60))) for word in ("red", "tan", "sky", "ash", "fig")]
     steps = [act("wait"), click(), act("wait"), act("wait")]

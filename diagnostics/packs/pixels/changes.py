@@ -67,7 +67,9 @@ def compare(before: Frame, after: Frame) -> Json:
     }
 
 
-def _regions(boxes: Iterable[Box], before: Frame, after: Frame, sharp: Mask, cells: Mask) -> list[Json]:
+def _regions(
+    boxes: Iterable[Box], before: Frame, after: Frame, sharp: Mask, cells: Mask
+) -> list[Json]:
     shimmers: list[Box] = []
     others: list[Box] = []
     for box in boxes:

@@ -50,7 +50,7 @@ def is_plain_change(box: Box, before: Grey, after: Grey) -> bool:
         return False
     inside = within(grown(box, -_OUTLINE))
     strong = difference(before[inside], after[inside]) > _FAINT
-    return np.count_nonzero(strong) > 0.04 * strong.size
+    return bool(np.count_nonzero(strong) > 0.04 * strong.size)
 
 
 def _emphasis(box: Box, before: Grey, after: Grey) -> str:

@@ -52,7 +52,9 @@ def _kept_edges(before: Grey, after: Grey, *, least: int) -> Mask:
     moved = np.abs(new - old)
     edges = moved > max(moved.max(initial=0) / 2, least)
     old, new = old[edges], new[edges]
-    return np.asarray((np.sign(old) == np.sign(new)) & (np.minimum(np.abs(old), np.abs(new)) > _EDGE))
+    return np.asarray(
+        (np.sign(old) == np.sign(new)) & (np.minimum(np.abs(old), np.abs(new)) > _EDGE)
+    )
 
 
 def _steps_down(part: Grey) -> NDArray[np.int16]:

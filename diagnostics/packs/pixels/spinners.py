@@ -6,7 +6,15 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from diagnostics.packs.boxes import Box, grown, size_of
-from diagnostics.packs.pixels.images import TOUCHING, Grey, Mask, bounds, difference, with_labels, within
+from diagnostics.packs.pixels.images import (
+    TOUCHING,
+    Grey,
+    Mask,
+    bounds,
+    difference,
+    with_labels,
+    within,
+)
 
 LARGEST_SPINNER = 160
 SPINNER_GAP = 48
