@@ -140,9 +140,10 @@ def _field_point(moments: Sequence[Moment], position: int) -> Point | None:
 
 
 def _is_focus_ring(box: Box, clicked: Point) -> bool:
-    """Browsers outline a clicked button at the first key. A field is wider than that."""
+    """Browsers outline a clicked button or checkbox at the first key. A field is wider."""
     width, height = boxes.size_of(box)
-    return boxes.holds(box, clicked) and height < width <= 4 * height and height <= _LARGEST_ICON
+    shaped = height - 2 <= width <= 5 * height and height <= _LARGEST_ICON
+    return shaped and boxes.holds(box, clicked)
 
 
 def _is_on_the_line(box: Box, clicked: Point) -> bool:

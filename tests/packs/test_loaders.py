@@ -43,6 +43,17 @@ def checkbox(fill, *, ticked):
     return [mark]
 
 
+def arc(start, end):
+    return [lambda draw: draw.arc((500, 40, 530, 70), start, end, fill="blue", width=3)]
+
+
+def badge(count):
+    def number(draw):
+        draw.text((497, 53), count, fill="black")
+
+    return [dot(500, fill="#666", radius=10), number]
+
+
 def found(before, after, step=None):
     return keys([step or click()], [screen(0, *before), screen(0, *after)])
 
@@ -55,6 +66,7 @@ def found(before, after, step=None):
         pytest.param([dot(500, radius=7)], [dot(500, radius=4)], id="swelling dot"),
         pytest.param([dot(500), dot(513, 55)], [dot(500, 55), dot(513)], id="hopping dots"),
         pytest.param(bars(8, 16, 24), bars(24, 9, 14), id="bars"),
+        pytest.param(arc(0, 50), arc(90, 330), id="stretching arc"),
         pytest.param(track(220, 320), track(400, 500), id="indeterminate bar"),
         pytest.param(skeleton(220), skeleton(240), id="skeleton"),
     ],
@@ -71,6 +83,8 @@ def test_a_loader_away_from_the_point_is_no_effect(before, after):
         pytest.param(switch(508, "#ccc"), switch(526, "#ccc"), id="switch"),
         pytest.param(switch(508, "#ccc"), switch(526, "#666"), id="darkening switch"),
         pytest.param(checkbox("#ddd", ticked=False), checkbox("#222", ticked=True), id="checkbox"),
+        pytest.param(badge("2"), badge("3"), id="number on a badge"),
+        pytest.param([], arc(90, 330), id="new spinner"),
         pytest.param(track(200, 300), track(200, 400), id="progress"),
         pytest.param([], skeleton(230), id="new skeleton"),
     ],

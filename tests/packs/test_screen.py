@@ -102,9 +102,10 @@ def test_figures_typed_into_a_time_are_no_clock():
     assert keys([click(), act("type", text="6")], screens) == []
 
 
-def test_the_ring_that_a_key_puts_around_a_clicked_button_is_no_effect():
+@pytest.mark.parametrize(("reach", "radius"), [(40, 0), (60, 14), (14, 0)])
+def test_the_ring_that_a_key_puts_around_a_clicked_button_is_no_effect(reach, radius):
     def ring(draw):
-        draw.rectangle((260, 186, 340, 214), outline="black", width=2)
+        draw.rounded_rectangle((300 - reach, 186, 300 + reach, 214), radius, None, "black", 2)
 
     screens = [screen(0), screen(1), screen(1, ring)]
     assert keys([click(), act("type", text="x")], screens) == ["screen.no_effect:1"]

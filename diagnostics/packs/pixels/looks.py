@@ -62,8 +62,19 @@ def _emphasis(box: Box, before: Grey, after: Grey) -> str:
     if strong.mean() < 0.01 and (slight or min(size_of(box)) <= _OUTLINE):
         return "hover"
     if min(size_of(box)) > 3 * _OUTLINE:
-        strong = strong[_OUTLINE:-_OUTLINE, _OUTLINE:-_OUTLINE]
+        strong = _inside_an_outline(strong)
     return "highlight" if strong.mean() < 0.01 else ""
+
+
+def _inside_an_outline(mask: Mask) -> Mask:
+    """Without the corners of a wide box, which a pill's outline cuts."""
+    inside = mask[_OUTLINE:-_OUTLINE, _OUTLINE:-_OUTLINE].copy()
+    height, width = mask.shape
+    if width > 2 * height and height <= TALLEST_TEXT:
+        down, across = height // 6, height // 3
+        for rows in (np.s_[:down], np.s_[-down:]):
+            inside[rows, :across] = inside[rows, -across:] = False
+    return inside
 
 
 def core_of(box: Box, before: Grey, after: Grey) -> Box | None:

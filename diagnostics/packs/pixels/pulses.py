@@ -92,7 +92,18 @@ def _fate(old: Ink, new: Ink) -> str:
     first, second = _dot_column(old), _dot_column(new)
     # A switch's knob is a dot too, but it moves sideways.
     upright = first is not None and second is not None and abs(first - second) <= 1
-    return "stayed" if upright else ""
+    return "stayed" if upright and not _changed_within(old, new) else ""
+
+
+def _changed_within(old: Ink, new: Ink) -> bool:
+    """A dot changes at its edge or all over. A badge whose number changed is as solid as a dot."""
+    change = new - old
+    inside = change[ndimage.binary_erosion(_solid(old) & _solid(new))]
+    return bool(inside.size and np.ptp(inside) > max(0.75 * np.abs(change).max(), _INK))
+
+
+def _solid(ink: Ink) -> Mask:
+    return np.asarray(ink > max(ink.max() / 2, _VISIBLE))
 
 
 def _likeness(first: Ink, second: Ink) -> float:
@@ -116,7 +127,7 @@ def _is_outline(ink: Ink) -> bool:
 
 def _dot_column(ink: Ink) -> float | None:
     """The middle column of one solid dot or bar. None for a letter, a tick or any other shape."""
-    solid = ink > max(ink.max() / 2, _VISIBLE)
+    solid = _solid(ink)
     ys, xs = np.nonzero(solid)
     if len(xs) < 4 or max(ink.shape) > _LARGEST_DOT or _has_gaps(solid) or _has_gaps(solid.T):
         return None

@@ -24,27 +24,42 @@ _ANGLES = 72
 
 
 def is_spinner(box: Box, before: Grey, after: Grey, changed: Mask) -> bool:
-    """The same ink as before, moved along a ring or turned as a whole."""
+    """The same ink as before, moved along a ring or turned as a whole, or an arc that stretched."""
     if max(size_of(box)) > LARGEST_SPINNER:
         return False
     first, second = before[within(box)], after[within(box)]
     gained = difference(*(np.sort(part, axis=None, kind="stable") for part in (first, second)))
     if gained.sum() > 0.4 * difference(first, second).sum():
-        return False
+        return _is_ring(changed[within(box)], smallest=7) and _is_stretched_arc(
+            *_touched_ink(box, before, after, changed)
+        )
     # Over text, the change is all that can be told apart; elsewhere the whole shape is surer.
     if _is_ring(changed[within(box)], smallest=7):
         return True
+    old, new = _touched_ink(box, before, after, changed)
+    return _is_ring(np.maximum(old, new) > _INK, smallest=4) or _is_turned(old, new)
+
+
+def _touched_ink(box: Box, before: Grey, after: Grey, changed: Mask) -> tuple[Grey, Grey]:
+    """Each frame's contrast with the background, in the shapes that the change touches."""
     window = grown(box, SPINNER_GAP)
     background = np.median(before[within(grown(box, 8))]).astype(np.uint8)
     old, new = (difference(grey[within(window)], background) for grey in (before, after))
     labels = ndimage.label(np.maximum(old, new) > _INK, TOUCHING)[0]
     inner = (box[0] - window[0], box[1] - window[1], box[2] - window[0], box[3] - window[1])
-    touched = labels[within(inner)][changed[within(box)]]
-    shape = with_labels(labels, touched)
-    return _is_ring(shape, smallest=4) or _is_turned(old * shape, new * shape)
+    shape = with_labels(labels, labels[within(inner)][changed[within(box)]])
+    return old * shape, new * shape
 
 
-def _is_ring(mask: Mask, *, smallest: int) -> bool:
+def _is_stretched_arc(old: Grey, new: Grey) -> bool:
+    """Both frames show a part of one thin ring, one far more of it than the other."""
+    cut = max(old.max(), new.max()) // 2
+    shorter, longer = sorted(np.count_nonzero(ink > cut) for ink in (old, new))
+    stretched = 0 < shorter < 0.8 * longer
+    return bool(stretched) and _is_ring(np.maximum(old, new) > cut, smallest=7, widest=0.12)
+
+
+def _is_ring(mask: Mask, *, smallest: int, widest: float = 1) -> bool:
     ys, xs = np.nonzero(mask)
     if len(xs) < 12:
         return False
@@ -57,7 +72,7 @@ def _is_ring(mask: Mask, *, smallest: int) -> bool:
     # Any two blobs lie on some circle, so a part of a ring must be long, and thinner than a whole.
     degrees = 10 * np.unique(np.degrees(np.arctan2(ys - y, xs - x)) // 10).size
     spread = 0.25 if degrees >= 330 else 0.17 if degrees >= 130 else 0
-    return bool(fits and radii.std() < spread * radius and radii.min() > 0.4 * radius)
+    return bool(fits and radii.std() < min(spread, widest) * radius and radii.min() > 0.4 * radius)
 
 
 def _is_turned(old: Grey, new: Grey) -> bool:
