@@ -12,6 +12,7 @@ from ingest.records.values import Json
 
 _STEPS_REMEMBERED = 20
 _LARGEST_MARK = 16
+_SHORTEST_POINTER = 6
 # From this width on, a screen may have twice the usual density.
 _WIDE = 1600
 
@@ -87,4 +88,4 @@ def pointer_move(moments: Sequence[Moment], position: int) -> PointerMove | None
 
 def _upright(box: Box) -> bool:
     width, height = boxes.size_of(box)
-    return height > width
+    return height > max(width, _SHORTEST_POINTER)

@@ -112,13 +112,19 @@ def with_size(data, width, height):
 SOUND = encoded(screen())
 
 
-@pytest.mark.parametrize(
-    "data",
-    [b"", b"not an image", SOUND[:200], SOUND[:-100], with_size(SOUND, 20_000, 20_000)],
-    ids=["empty", "text", "cut early", "cut late", "huge"],
-)
-def test_a_damaged_image_is_no_frame(data):
-    assert decode(data) is None
+DAMAGED = {
+    "empty": b"",
+    "text": b"not an image",
+    "cut early": SOUND[:200],
+    "cut late": SOUND[:-100],
+    "no pixels": SOUND[:33] + SOUND[-12:],
+    "huge": with_size(SOUND, 20_000, 20_000),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGED)
+def test_a_damaged_image_is_no_frame(damage):
+    assert decode(DAMAGED[damage]) is None
 
 
 def test_a_caret_with_compression_echoes_is_a_caret():

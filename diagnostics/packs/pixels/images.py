@@ -72,8 +72,9 @@ def _colours(image: Image.Image, data: bytes) -> Image.Image:
     # Of two headers, Pillow reads the last and libspng the first, whose size nobody has checked.
     header = struct.pack(">4sII", b"IHDR", *image.size)
     if image.format == "PNG" and image.mode in ("RGB", "RGBA") and data[12:24] == header:
-        # libspng is faster with full colour. Pillow has the last word on what libspng refuses.
-        with suppress(RuntimeError):
+        # libspng is faster with full colour, but reads no checksums. Pillow judges a damaged file.
+        with suppress(RuntimeError, OSError, SyntaxError, IndexError):
+            Image.open(BytesIO(data), formats=("PNG",)).verify()
             pixels = pyspng.load(data, "RGBA")
             return Image.frombuffer("RGBX", image.size, pixels, "raw", "RGBX", 0, 1)
     return image if image.mode == "RGB" else image.convert("RGB")
