@@ -122,12 +122,15 @@ def _matters(region: Json, change: Json, moments: Sequence[Moment], position: in
     if speck or look in _SELF_MOVING:
         return False
     # Beside the point, what looks like a loader is more likely a tab's underline or a switch.
-    beside = any(boxes.holds(boxes.grown(box, _BESIDE), point) for point in moment.points)
-    if not beside and (
+    if not _is_beside(box, moment) and (
         region.get("motion") in _LOADERS or _is_on_a_loader(box, change, moments, position)
     ):
         return False
     return not _is_restless(box, change, moments, position)
+
+
+def _is_beside(box: Box, moment: Moment) -> bool:
+    return any(boxes.holds(boxes.grown(box, _BESIDE), point) for point in moment.points)
 
 
 def _field_point(moments: Sequence[Moment], position: int) -> Point | None:
@@ -198,21 +201,29 @@ def _is_restless(box: Box, change: Json, moments: Sequence[Moment], position: in
 
 def _is_on_a_loader(box: Box, change: Json, moments: Sequence[Moment], position: int) -> bool:
     """Two neighbouring changes show a pulse at this icon, or a sweep along this bar."""
+    # A checkbox fades too, each time that the pointer leaves it.
+    if any(_is_beside(box, moment) for moment in _around(moments, position)):
+        return False
 
     def is_there(region: Json) -> bool:
         place, motion = region["box"], region.get("motion")
         if motion == "sweep":
             return bool(abs(place[1] - box[1]) + abs(place[3] - box[3]) <= 4)
         icon = max(boxes.size_of(box)) <= _LARGEST_ICON
-        return motion == "pulse" and icon and boxes.overlap(boxes.grown(box, 8), place)
+        strong = motion == "pulse" and not region["look"]
+        return strong and icon and boxes.overlap(boxes.grown(box, 8), place)
 
     others = (other for _, other in _neighbours(moments, position) if other is not change)
     return sum(any(map(is_there, other["regions"])) for other in others) >= 2
 
 
+def _around(moments: Sequence[Moment], position: int) -> Sequence[Moment]:
+    return moments[max(position - _NEIGHBOURS, 0) : position + _NEIGHBOURS + 1]
+
+
 def _neighbours(moments: Sequence[Moment], position: int) -> Iterator[tuple[str, Json]]:
     """Changes around a step, each with the kind of action that lay between its frames."""
-    for moment in moments[max(position - _NEIGHBOURS, 0) : position + _NEIGHBOURS + 1]:
+    for moment in _around(moments, position):
         if moment.change:
             yield "idle" if moment.passive else moment.action.kind, moment.change
         # Many clients send one frame twice, as a step's last and the next one's first.

@@ -107,6 +107,12 @@ def test_a_dot_that_vanishes_is_no_effect_where_dots_were_seen_to_pulse():
     assert keys([act("wait"), click(), click()], screens) == ["screen.no_effect:1"]
 
 
+def test_a_checkbox_that_faded_as_the_pointer_left_is_no_loader():
+    looks = [checkbox(fill, ticked=False) for fill in ("#000", "#000", "#999", "#000")]
+    screens = [screen(page, *marks) for page, marks in enumerate(looks)] + [screen(3)]
+    assert keys([click(506, 56), click(), click(90, 90), click(9, 90)], screens) == []
+
+
 def test_a_counter_beside_a_loader_is_an_effect():
     before, after = ([text(count, (470, 52))] for count in "34")
     assert found(before + dots(0, 120, 220), after + dots(220, 0, 120)) == []

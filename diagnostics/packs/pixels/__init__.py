@@ -1,1 +1,1 @@
-"""Measuring images. Only this package needs numpy, scipy and Pillow."""
+"""Measuring images. Only this package needs numpy, scipy and the image decoders."""

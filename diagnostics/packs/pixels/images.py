@@ -1,18 +1,16 @@
 """Decoding a screenshot, and the facts about it that are worth keeping."""
 
-import struct
-import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 
 import numpy as np
-import pyspng
+from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 from PIL import Image
 
 from diagnostics.packs.boxes import Box
 from diagnostics.packs.grids import pack_grid
+from diagnostics.packs.pixels.png import true_colour
 from ingest.records.values import Json
 
 Grey = NDArray[np.uint8]
@@ -55,11 +53,11 @@ def decode(data: bytes) -> Frame | None:
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
         return None
     quarter = colour.reduce(4)
-    small = quarter.reduce(BLOCK // 4).convert("RGB")
+    small = quarter.reduce(BLOCK // 4)
     pixels, blocks = np.asarray(grey), np.asarray(small)
     facts = {
         "size": list(image.size),
-        "digest": f"{zlib.crc32(pixels.data):08x}{zlib.crc32(blocks.data):08x}",
+        "digest": f"{crc32(pixels.data):08x}{crc32(blocks.data):08x}",
         "thumbnail": small.convert("L").resize(_THUMBNAIL, Image.Resampling.BOX).tobytes().hex(),
         "blank": _is_blank(blocks),
         "content": grid(_corners(np.asarray(quarter.convert("L"))), 4, image.size),
@@ -69,14 +67,8 @@ def decode(data: bytes) -> Frame | None:
 
 def _colours(image: Image.Image, data: bytes) -> Image.Image:
     """Without alpha, or Pillow would weigh every pixel by it."""
-    # Of two headers, Pillow reads the last and libspng the first, whose size nobody has checked.
-    header = struct.pack(">4sII", b"IHDR", *image.size)
-    if image.format == "PNG" and image.mode in ("RGB", "RGBA") and data[12:24] == header:
-        # libspng is faster with full colour, but reads no checksums. Pillow judges a damaged file.
-        with suppress(RuntimeError, OSError, SyntaxError, IndexError):
-            Image.open(BytesIO(data), formats=("PNG",)).verify()
-            pixels = pyspng.load(data, "RGBA")
-            return Image.frombuffer("RGBX", image.size, pixels, "raw", "RGBX", 0, 1)
+    if image.format == "PNG" and (decoded := true_colour(data, image.size)):
+        return decoded
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
