@@ -1,9 +1,13 @@
 import json
+import struct
+import zlib
 
 import pytest
+from PIL import Image
 
 from diagnostics.packs.pixels.changes import compare
 from diagnostics.packs.pixels.images import decode
+from diagnostics.packs.pixels.png import true_colour
 from tests.packs.builders import blank, box, encoded, screen, text
 
 
@@ -96,6 +100,43 @@ def test_every_mode_and_size_is_measured(mode, size):
     assert compare(before, after)["share"] == 1
 
 
-@pytest.mark.parametrize("data", [b"", b"not an image", encoded(screen())[:200]])
-def test_a_damaged_image_is_no_frame(data):
-    assert decode(data) is None
+def test_alpha_is_ignored():
+    clear = screen().convert("RGBA")
+    clear.putalpha(0)
+    assert decode(encoded(clear)).facts == decode(encoded(screen())).facts
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+@pytest.mark.parametrize("size", [(1, 1), (701, 530)])
+def test_a_png_decoded_in_bands_has_every_pixel_right(mode, size):
+    channels = (Image.radial_gradient("L"), Image.linear_gradient("L"), screen().convert("L"))
+    image = Image.merge("RGB", [each.resize(size) for each in channels])
+    assert true_colour(encoded(image.convert(mode)), size).tobytes() == image.tobytes()
+
+
+def with_size(data, width, height):
+    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+
+SOUND = encoded(screen())
+
+
+DAMAGED = {
+    "empty": b"",
+    "text": b"not an image",
+    "cut early": SOUND[:200],
+    "cut late": SOUND[:-100],
+    "no pixels": SOUND[:33] + SOUND[-12:],
+    "huge": with_size(SOUND, 20_000, 20_000),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGED)
+def test_a_damaged_image_is_no_frame(damage):
+    assert decode(DAMAGED[damage]) is None
+
+
+def test_a_caret_with_compression_echoes_is_a_caret():
+    after = screen(0, box(97, 100, 103, 118, fill="#ccc"), box(100, 100, 100, 118))
+    assert looks(screen(), after) == ["caret"]
