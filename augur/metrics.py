@@ -1,6 +1,7 @@
 """Prometheus metrics. No label takes its value from a request, so the series are bounded."""
 
 import logging
+import os
 from collections.abc import Iterator
 
 from django.db import DatabaseError
@@ -9,6 +10,7 @@ from django.utils import timezone
 from django_scopes import scopes_disabled
 from prometheus_client import CollectorRegistry, Counter, Histogram, Info, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from augur import __version__
@@ -18,26 +20,30 @@ logger = logging.getLogger(__name__)
 
 registry = CollectorRegistry()
 
+# With several web processes, whichever is scraped reads the counters of all from their files.
+_are_shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
+_own = None if _are_shared else registry
+
 # The SDK gives up on a request after 5 s.
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 30)
 _HELD_ON_PURPOSE = "poll"
 _REASONS = {401: "bad_key", 403: "bad_key", 413: "too_large", 429: "try_later"}
 
 _ingested = Counter(
-    "augur_ingest_requests", "Requests of the SDK.", ["route", "status"], registry=registry
+    "augur_ingest_requests", "Requests of the SDK.", ["route", "status"], registry=_own
 )
 _refused = Counter(
-    "augur_ingest_refusals", "Requests of the SDK that were refused.", ["reason"], registry=registry
+    "augur_ingest_refusals", "Requests of the SDK that were refused.", ["reason"], registry=_own
 )
 _latency = Histogram(
     "augur_ingest_duration_seconds",
     "From a request's headers to the end of its reply.",
     ["route"],
     buckets=_BUCKETS,
-    registry=registry,
+    registry=_own,
 )
 _others = Counter(
-    "augur_web_requests", "Requests for pages and the read API.", ["status"], registry=registry
+    "augur_web_requests", "Requests for pages and the read API.", ["status"], registry=_own
 )
 
 
@@ -91,5 +97,8 @@ class Backlog(Collector):
 
 
 Info("augur_build", "The running version.", registry=registry).info({"version": __version__})
-ProcessCollector(registry=registry)
+if _are_shared:
+    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+else:
+    ProcessCollector(registry=registry)
 registry.register(Backlog())

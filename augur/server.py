@@ -6,7 +6,9 @@ import os
 import signal
 import socket
 import sys
+import tempfile
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
 import uvicorn
@@ -16,9 +18,14 @@ from django.db import connection
 
 from augur import database, logs, presence
 from augur.boot import plain_errors
-from augur.supervisor import supervised
+from augur.supervisor import Child, supervised
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
+# libuv takes one connection from each listener at each turn of its loop, and a busy loop turns
+# slowly. The SDK opens five for a session, and would time out in the queue.
+_ACCEPTED_AT_ONCE = 8
+# On a busy machine ingest comes first: a late finding is not lost, and a late record is.
+_WORKER = Child("augur.worker", "The worker", niceness=7)
 
 
 def prepare() -> None:
@@ -42,21 +49,41 @@ def run(listener: socket.socket, *, worker: bool, on_ready: Callable[[], None]) 
     # An open connection to Postgres shows a restore on another machine that this one is running.
     if connection.vendor == "sqlite":
         connection.close()
-    server = web_server()
-    # uvicorn raises the signal again once it has stopped. This makes that an ordinary return.
+    os.environ["AUGUR_DATA_DIR"] = str(settings.AUGUR_DATA_DIR)
+    children = [_WORKER] if worker else []
+    with contextlib.ExitStack() as stack:
+        if further := settings.AUGUR_WEB_PROCESSES - 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(_folder_for_counters())
+            shared = stack.enter_context(listener.dup()).fileno()
+            children += [Child("augur.web", "A web process", files=(shared,))] * further
+        server = web_server()
+        _stop_on_signals(server)
+        for child in children:
+            stack.enter_context(supervised(child))
+        on_ready()
+        serve(server, listener)
+
+
+def serve(server: uvicorn.Server, listener: socket.socket) -> None:
+    # Now, or the first agents to connect would wait for every view to be imported.
+    import_module(settings.ROOT_URLCONF)
+    # What start-up made lives for ever. Walking it again and again would stall every thread.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    server.run([listener, *(listener.dup() for _ in range(_ACCEPTED_AT_ONCE - 1))])
+
+
+def _stop_on_signals(server: uvicorn.Server) -> None:
+    """uvicorn raises the signal again once it has stopped. This makes that an ordinary return."""
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: setattr(server, "should_exit", True))
-    with contextlib.ExitStack() as stack:
-        if worker:
-            os.environ["AUGUR_DATA_DIR"] = str(settings.AUGUR_DATA_DIR)
-            # From the folder that holds this package, so that it runs this very code.
-            home = Path(__file__).parent.parent
-            stack.enter_context(supervised([sys.executable, "-m", "augur.worker"], home))
-        # What start-up made lives for ever. Walking it again and again would stall every thread.
-        gc.freeze()
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-        on_ready()
-        server.run([listener])
+
+
+def _folder_for_counters() -> tempfile.TemporaryDirectory[str]:
+    """In memory where that can be had: its files are mapped, which a full disk makes fatal."""
+    memory = Path("/dev/shm")
+    parent = memory if os.access(memory, os.W_OK) else None
+    return tempfile.TemporaryDirectory(prefix="augur-metrics-", dir=parent)
 
 
 def web_server() -> uvicorn.Server:

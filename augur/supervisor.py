@@ -5,21 +5,32 @@ import logging
 import os
 import signal
 import subprocess
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 logger = logging.getLogger(__name__)
 
 _RESTART_AFTER_SECONDS = 1
-_NICENESS = 7
 GRACE_SECONDS = 5
 
 
+@dataclass(frozen=True)
+class Child:
+    """`python -m module`. It is handed `files`, whose numbers are its arguments."""
+
+    module: str
+    title: str
+    niceness: int = 0
+    files: tuple[int, ...] = ()
+
+
 @contextlib.contextmanager
-def supervised(command: list[str], folder: Path) -> Iterator[None]:
+def supervised(child: Child) -> Iterator[None]:
     stopping = threading.Event()
-    thread = threading.Thread(target=_keep_running, args=(command, folder, stopping), daemon=True)
+    thread = threading.Thread(target=_keep_running, args=(child, stopping), daemon=True)
     thread.start()
     try:
         yield
@@ -28,27 +39,41 @@ def supervised(command: list[str], folder: Path) -> Iterator[None]:
         thread.join()
 
 
-def _keep_running(command: list[str], folder: Path, stopping: threading.Event) -> None:
+def when_parent_ends(react: Callable[[], object]) -> None:
+    """For a child. The parent holds the other end of stdin, so this works however it dies."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        react()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _keep_running(child: Child, stopping: threading.Event) -> None:
     while not stopping.is_set():
-        # In a group of its own, so that Ctrl-C reaches the parent alone, which ends it in order.
-        group = 0 if os.name == "posix" else None
-        with subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.PIPE, process_group=group
-        ) as child:
-            _give_way(child)
-            while child.poll() is None and not stopping.wait(0.2):
+        with _start(child) as process:
+            while process.poll() is None and not stopping.wait(0.2):
                 pass
-            _end(child)
+            _end(process)
         if not stopping.is_set():
-            logger.warning("The worker ended with code %s. Restarting it.", child.returncode)
+            logger.warning("%s ended with code %s. Restarting it.", child.title, process.returncode)
             stopping.wait(_RESTART_AFTER_SECONDS)
 
 
-def _give_way(child: subprocess.Popen[bytes]) -> None:
-    """On a busy machine ingest comes first: a late finding is not lost, and a late record is."""
+def _start(child: Child) -> subprocess.Popen[bytes]:
+    process = subprocess.Popen(
+        [sys.executable, "-m", child.module, *map(str, child.files)],
+        # The folder that holds this package, so that it runs this very code.
+        cwd=Path(__file__).parent.parent,
+        stdin=subprocess.PIPE,
+        pass_fds=child.files,
+        # A group of its own, so that Ctrl-C reaches the parent alone, which ends it in order.
+        process_group=0 if os.name == "posix" else None,
+    )
     if os.name == "posix":
         with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + _NICENESS)
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + child.niceness)
+    return process
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:

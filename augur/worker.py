@@ -2,8 +2,6 @@
 
 import os
 import signal
-import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,23 +12,21 @@ from django.db import close_old_connections
 from augur import background, logs
 from augur.boot import start_django
 from augur.celery import Chores, app, join_installation
-from augur.supervisor import GRACE_SECONDS
+from augur.supervisor import GRACE_SECONDS, when_parent_ends
 
 _SLOW_THREADS = 4
 
 
 def main() -> None:
     start_django()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    when_parent_ends(_end)
     if settings.REDIS_URL:
         app.worker_main(["--quiet", "worker", "--beat", "--concurrency=2"])
     else:
         _work_without_broker()
 
 
-def _end_with_parent() -> None:
-    # The parent holds the other end of stdin, so this returns however the parent dies.
-    os.read(sys.stdin.fileno(), 1)
+def _end() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
     # Celery waits for its tasks and its broker, and no one is left to insist.
     time.sleep(GRACE_SECONDS)

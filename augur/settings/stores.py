@@ -1,3 +1,4 @@
+import os
 from typing import Any
 
 import environ
@@ -34,6 +35,10 @@ else:
 # Each thread keeps its connection. The thread pools are fixed, so they bound the connections
 # as a pool would, and this also holds in forked workers.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
+
+# SQLite takes one writer at a time. Two is what fits Postgres's default of 100 connections.
+_room = min(os.cpu_count() or 1, 2) if _url and os.name == "posix" else 1
+AUGUR_WEB_PROCESSES = environment.whole("AUGUR_WEB_PROCESSES", _room)
 
 AUGUR_S3_BUCKET = environment.text("AUGUR_S3_BUCKET")
 

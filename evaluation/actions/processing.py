@@ -11,7 +11,8 @@ from ingest.records import verdicts
 
 
 def on_run_processed(run: Run, **_: object) -> None:
-    versions.drop_sensitive_images(run)
+    if run.has_sensitive:
+        versions.drop_sensitive_images(run)
     # No rate counts a live run, so its steps are read once, when it ends.
     if not run.is_live:
         _keep_facts(run)

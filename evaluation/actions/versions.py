@@ -10,7 +10,7 @@ from evaluation.models import Candidate, EvalVersion, FrozenImage, FrozenStep
 from evaluation.queries import sets
 from evaluation.queries.screens import Screens
 from ingest.actions import blobs, summaries
-from ingest.models import Run, Screenshot, Step
+from ingest.models import Run, Screenshot
 from ingest.queries.contents import Contents
 from ingest.records import inline_images
 from ingest.records.errors import Refusal
@@ -74,8 +74,6 @@ def delete(version: EvalVersion, *, by: str) -> None:
 
 def drop_sensitive_images(run: Run) -> None:
     """The one change that a version allows."""
-    if not Step.objects.filter(run=run, sensitive=True).exists():
-        return
     _drop(sets.sensitive_images().filter(run_uid=run.uid))
     _drop(sets.sensitive_images().filter(step__run_uid=run.uid))
 

@@ -8,6 +8,7 @@ from django.db.models import Max
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
+from ingest.actions import upserts
 from ingest.actions.writing import RunWrite, amending, mark_changed, writing
 from ingest.models import Command, Run, Session
 from ingest.records import jsonio
@@ -54,11 +55,9 @@ def deliver(
 ) -> tuple[list[Command], Position]:
     """What the newest session has not confirmed. A poll `held` for an earlier one gets nothing."""
     with writing(tenant, run_id, changed=False) as write:
-        session = Session.objects.filter(**write.owner, number=write.session)
-        if not session.update(polled_at=timezone.now()):
-            Session.objects.create(**write.owner, number=write.session, polled_at=timezone.now())
-        position = Position(write.run_pk, write.session, _newest_number(write.run_pk))
-        if after >= position.newest_seen or session.filter(closed=True).exists():
+        closed, newest = upserts.note_poll(write.place)
+        position = Position(write.run_pk, write.session, newest)
+        if closed or after >= newest:
             return [], position
         if held and held.session != write.session:
             return [], position

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
-from ingest.actions import placing, problems, sessions
+from ingest.actions import placing, problems, sessions, upserts
 from ingest.actions.preparing import scrubber
 from ingest.actions.writing import writing
 from ingest.models import Client, Run
@@ -20,16 +20,17 @@ def heartbeat(tenant: Tenant, sent: Json) -> None:
     client_id = as_text(beat.get("client_id"), 200)
     if not client_id:
         raise Refusal("no_client_id", "The heartbeat names no client.", "Send `client_id` as text.")
-    facts = {
-        "name": as_text(beat.get("client_name"), 200),
-        "version": as_text(beat.get("client_version"), 200),
-        "last_event": as_text(beat.get("last_event"), 200),
-    }
-    client = Client(tenant=tenant, client_id=client_id, **facts)
-    client.capture_mode = as_text(beat.get("capture_mode"), 32)
+    client = Client(
+        tenant_id=tenant.pk,
+        client_id=client_id,
+        name=as_text(beat.get("client_name"), 200),
+        version=as_text(beat.get("client_version"), 200),
+        last_event=as_text(beat.get("last_event"), 200),
+        capture_mode=as_text(beat.get("capture_mode"), 32),
+    )
     if not as_text(beat.get("run_id")):
         # Sent before the session opens, when the mode still reads `off`. It may arrive late.
-        _remember(client, facts)
+        upserts.remember_client(client)
         return
     run_id = placing.run_id(beat["run_id"])
     with writing(tenant, run_id, changed=False) as write:
@@ -37,10 +38,10 @@ def heartbeat(tenant: Tenant, sent: Json) -> None:
         described = {"name": client.name, "version": client.version, "mode": client.capture_mode}
         if session.heartbeat != described:
             session.client_id, session.heartbeat = client_id, described
-            session.save(update_fields=["client_id", "heartbeat"])
+            session.save(update_fields=["client_id", "heartbeat"] if session.pk else None)
             write.mark_changed()
         client.run_id, client.session = write.run_pk, session.number
-        _remember(client, facts, "capture_mode", "run", "session")
+        upserts.remember_client(client)
     if "?" in run_id or "#" in run_id:
         problems.note_partial_refusal(tenant, placing.cut_run_id(), record="run", run_id=run_id)
 
@@ -56,12 +57,3 @@ def notice_silence() -> None:
 
 def forget_old_clients() -> None:
     Client.objects.filter(last_seen_at__lt=timezone.now() - _FORGET_CLIENTS_AFTER).delete()
-
-
-def _remember(client: Client, facts: dict[str, str], *also: str) -> None:
-    Client.objects.bulk_create(
-        [client],
-        update_conflicts=True,
-        unique_fields=["tenant", "client_id"],
-        update_fields=["last_seen_at", *(name for name in facts if facts[name]), *also],
-    )

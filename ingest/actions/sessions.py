@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from ingest.actions import placing, problems, records, steps
 from ingest.actions.preparing import Prepared, keep_images, prepare, scrubber
 from ingest.actions.writing import RunWrite, writing
@@ -72,14 +74,18 @@ def closes(record: Json) -> bool:
 
 
 def current_session(write: RunWrite) -> Session:
-    return Session.objects.get_or_create(**write.owner, number=write.session)[0]
+    """The run is locked, so no one else can be creating it."""
+    place = write.owner | {"number": write.session}
+    return Session.objects.filter(**place).first() or Session.objects.create(**place)
 
 
 def session_of_client(write: RunWrite, client_id: str) -> Session:
-    """A heartbeat from a second client opens the next session."""
-    if known := Session.objects.filter(**write.owner, client_id=client_id).first():
+    """A heartbeat from a second client opens the next session. It may be yet to be saved."""
+    either = Q(client_id=client_id) | Q(number=write.session)
+    found = list(Session.objects.filter(either, **write.owner))
+    if known := next((each for each in found if each.client_id == client_id), None):
         return known
-    session = current_session(write)
+    session = found[0] if found else Session(**write.owner, number=write.session)
     taken = session.client_id or (session.uploaded and session.closed)
     return _open_next(write) if taken else session
 

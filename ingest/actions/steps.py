@@ -5,7 +5,7 @@ from django.db import connection, transaction
 from ingest.actions import blobs, upserts
 from ingest.actions.preparing import Prepared, is_sensitive, keep_images, prepare
 from ingest.actions.writing import RunWrite, writing
-from ingest.models import InlineImage, Record, Screenshot, Step
+from ingest.models import InlineImage, Record, Run, Screenshot, Step
 from ingest.records import conventions, costs, jsonio, merging, paths
 from ingest.records.errors import Refusal
 from ingest.records.values import Json, as_text, dig
@@ -65,6 +65,7 @@ def attach_screenshot(write: RunWrite, index: int, kind: str, staged: blobs.Stag
 def _drop_images(write: RunWrite, index: int) -> None:
     """The mark is a column of its own, so that it holds whichever version of the step stays."""
     Step.objects.filter(**write.place, index=index).update(sensitive=True)
+    Run.objects.filter(pk=write.run_pk).update(has_sensitive=True)
     files = Record.objects.filter(**write.place, kind=Record.Kind.FILE, step_index=index)
     files.exclude(path__endswith=".json").delete()
     blob_pks: list[int] = []

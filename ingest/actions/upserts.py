@@ -9,7 +9,7 @@ from typing import Any
 from django.db import connection
 from django.utils import timezone
 
-from ingest.models import Blob
+from ingest.models import Blob, Client
 from tenants.models import opaque_id
 
 _TOUCH_RUN = """
@@ -20,7 +20,7 @@ ON CONFLICT (tenant_id, run_id) DO UPDATE SET
     active = TRUE,
     pending = ingest_run.pending OR %(changed)s OR NOT ingest_run.active,
     version = ingest_run.version + CASE WHEN %(changed)s OR NOT ingest_run.active THEN 1 ELSE 0 END
-RETURNING id, session, version
+RETURNING id, session, version, has_sensitive
 """
 
 _STEP_KEY = ("run_id", "index", "session", "key", "tenant_id")
@@ -83,21 +83,12 @@ _ADD_ONE_SCREENSHOT = _ADD_SCREENSHOT.format(rows="VALUES (%s, %s, %s, %s, %s, %
 
 
 def _touch_run_and_add_screenshot(blob: str) -> str:
-    """A statement sees the rows of when it began, even after it has waited for the run's lock.
-
-    So `place` is empty unless the version shows that no one wrote to the run meanwhile.
-    """
+    """It cannot ask whether the step is sensitive: apart from the run that it locks, a statement
+    sees the rows of when it began, however long it then waited for that lock."""
     rows = "SELECT %(tenant_id)s, %(index)s, %(kind)s, place.*, blob.id FROM place, blob"
     return f"""
 WITH run AS ({_TOUCH_RUN}),
-place AS (
-    SELECT id, session, version FROM run
-    WHERE version = 1 + COALESCE((SELECT version FROM ingest_run WHERE id = run.id), 0)
-    AND NOT EXISTS (
-        SELECT FROM ingest_step
-        WHERE run_id = run.id AND session = run.session AND "index" = %(index)s AND sensitive
-    )
-),
+place AS (SELECT id, session, version FROM run WHERE NOT has_sensitive),
 blob AS ({blob}),
 added AS ({_ADD_SCREENSHOT.format(rows=rows)})
 SELECT nonce FROM blob
@@ -109,6 +100,33 @@ _WITH_KNOWN_BLOB = _touch_run_and_add_screenshot(_HOLD_KNOWN_BLOB)
 
 _HAS_BLOB = "SELECT 1 FROM ingest_blob WHERE tenant_id = %s AND sha256 = %s"
 
+# A heartbeat that leaves a fact out, or names no run, does not erase what is known.
+_REMEMBER_CLIENT = """
+INSERT INTO ingest_client
+    (tenant_id, client_id, name, version, last_event, capture_mode, run_id, session, last_seen_at)
+VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
+ON CONFLICT (tenant_id, client_id) DO UPDATE SET
+    last_seen_at = excluded.last_seen_at,
+    name = COALESCE(NULLIF(excluded.name, ''), ingest_client.name),
+    version = COALESCE(NULLIF(excluded.version, ''), ingest_client.version),
+    last_event = COALESCE(NULLIF(excluded.last_event, ''), ingest_client.last_event),
+    capture_mode = CASE
+        WHEN excluded.run_id IS NULL THEN ingest_client.capture_mode ELSE excluded.capture_mode END,
+    run_id = COALESCE(excluded.run_id, ingest_client.run_id),
+    session = COALESCE(excluded.session, ingest_client.session)
+"""
+
+_NOTE_POLL = """
+INSERT INTO ingest_session
+    (tenant_id, run_id, number, polled_at, created_at, heartbeat, record, live_costs)
+VALUES (%(tenant_id)s, %(run_id)s, %(session)s, %(now)s, %(now)s, '{}', '{}', '{}')
+ON CONFLICT (run_id, number, tenant_id) DO UPDATE SET polled_at = excluded.polled_at
+RETURNING closed, (
+    SELECT COALESCE(MAX(ingest_command.number), 0) FROM ingest_command
+    WHERE ingest_command.run_id = %(run_id)s
+)
+"""
+
 _IS_SENSITIVE = """
 SELECT 1 FROM ingest_step
 WHERE tenant_id = %s AND run_id = %s AND session = %s AND "index" = %s AND sensitive
@@ -117,7 +135,7 @@ WHERE tenant_id = %s AND run_id = %s AND session = %s AND "index" = %s AND sensi
 
 def touch_run(tenant_pk: int, run_id: str, *, changed: bool) -> tuple[int, int, int]:
     """Create or lock the run. Returns its primary key, newest session and version."""
-    pk, session, version = _row(_TOUCH_RUN, _run_values(tenant_pk, run_id, changed=changed))
+    pk, session, version, _ = _row(_TOUCH_RUN, _run_values(tenant_pk, run_id, changed=changed))
     return pk, session, version
 
 
@@ -141,8 +159,8 @@ def touch_run_and_add_screenshot(
 ) -> str | None:
     """Postgres only. One round trip, where a transaction takes six. Returns the blob's nonce.
 
-    None means that nothing was added, and that a transaction must decide: another request had the
-    run, the step is sensitive, or a blob that was known has gone.
+    None means that nothing was added, and that a transaction must decide: the run has a sensitive
+    step, or a blob that was known has gone.
     """
     values = _run_values(blob.tenant_id, run_id, changed=True) | _blob_values(blob)
     statement = _WITH_NEW_BLOB if is_new else _WITH_KNOWN_BLOB
@@ -154,6 +172,18 @@ def add_screenshot(
     tenant_pk: int, run_pk: int, session: int, index: int, kind: str, blob_pk: int, version: int
 ) -> None:
     _row(_ADD_ONE_SCREENSHOT, [tenant_pk, index, kind, run_pk, session, version, blob_pk])
+
+
+def remember_client(client: Client) -> None:
+    facts = [client.name, client.version, client.last_event, client.capture_mode]
+    place = [client.run_id, client.session]
+    _row(_REMEMBER_CLIENT, [client.tenant_id, client.client_id, *facts, *place, _now()])
+
+
+def note_poll(place: Mapping[str, Any]) -> tuple[bool, int]:
+    """Returns whether the session has closed, and the number of the run's newest command."""
+    closed, newest = _row(_NOTE_POLL, {**place, "now": _now()})
+    return bool(closed), newest
 
 
 def has_blob(tenant_pk: int, sha256: str) -> bool:

@@ -111,6 +111,10 @@ class Migration(migrations.Migration):
                     "last_upload",
                     models.CharField(db_default="", help_text="A zip's SHA-256.", max_length=64),
                 ),
+                (
+                    "has_sensitive",
+                    models.BooleanField(db_default=False, help_text="One of its steps is."),
+                ),
                 ("pending", models.BooleanField(db_default=True)),
                 ("leased_until", models.DateTimeField(null=True)),
                 (
@@ -494,8 +498,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("number", models.IntegerField()),
-                ("client_id", models.CharField(default="", max_length=200)),
-                ("debug_session_id", models.CharField(default="", max_length=200)),
+                ("client_id", models.CharField(db_default="", default="", max_length=200)),
+                ("debug_session_id", models.CharField(db_default="", default="", max_length=200)),
                 ("heartbeat", ingest.models.fields.RecordField(default=dict)),
                 (
                     "record",
@@ -504,13 +508,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("live_costs", ingest.models.fields.RecordField(default=dict)),
-                ("closed", models.BooleanField(default=False)),
-                ("uploaded", models.BooleanField(default=False)),
+                ("closed", models.BooleanField(db_default=False, default=False)),
+                ("uploaded", models.BooleanField(db_default=False, default=False)),
                 (
                     "polled_at",
                     models.DateTimeField(help_text="When it last asked for commands.", null=True),
                 ),
-                ("record_version", models.BigIntegerField(default=0)),
+                ("record_version", models.BigIntegerField(db_default=0, default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "run",
@@ -829,12 +833,6 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="step",
             index=models.Index(fields=["run", "version"], name="steps_by_version"),
-        ),
-        migrations.AddIndex(
-            model_name="step",
-            index=models.Index(
-                condition=models.Q(("sensitive", True)), fields=["run"], name="steps_sensitive"
-            ),
         ),
         migrations.AddConstraint(
             model_name="step",

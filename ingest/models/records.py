@@ -33,12 +33,7 @@ class Step(RunOwned):
         constraints = [
             models.UniqueConstraint("run", "index", "session", "key", "tenant", name="one_attempt")
         ]
-        indexes = [
-            models.Index(fields=["run", "version"], name="steps_by_version"),
-            models.Index(
-                fields=["run"], condition=models.Q(sensitive=True), name="steps_sensitive"
-            ),
-        ]
+        indexes = [models.Index(fields=["run", "version"], name="steps_by_version")]
 
 
 class Record(RunOwned):

@@ -41,6 +41,7 @@ class Run(TenantOwned):
     session = models.IntegerField(db_default=1, help_text="The number of the newest session.")
     active = models.BooleanField(db_default=True, help_text="Not yet noticed to be silent.")
     last_upload = models.CharField(max_length=64, db_default="", help_text="A zip's SHA-256.")
+    has_sensitive = models.BooleanField(db_default=False, help_text="One of its steps is.")
 
     # How far the worker has come.
     pending = models.BooleanField(db_default=True)
@@ -131,15 +132,15 @@ class Session(RunOwned):
     """One `DebugSession`. Records name theirs by number, since they may come before this row."""
 
     number = models.IntegerField()
-    client_id = models.CharField(max_length=200, default="")
-    debug_session_id = models.CharField(max_length=200, default="")
+    client_id = models.CharField(max_length=200, default="", db_default="")
+    debug_session_id = models.CharField(max_length=200, default="", db_default="")
     heartbeat = RecordField(default=dict)
     record = RecordField(default=dict, help_text="The `session` of its latest trace.")
     live_costs = RecordField(default=dict)
-    closed = models.BooleanField(default=False)
-    uploaded = models.BooleanField(default=False)
+    closed = models.BooleanField(default=False, db_default=False)
+    uploaded = models.BooleanField(default=False, db_default=False)
     polled_at = models.DateTimeField(null=True, help_text="When it last asked for commands.")
-    record_version = models.BigIntegerField(default=0)
+    record_version = models.BigIntegerField(default=0, db_default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -1,4 +1,5 @@
 import contextlib
+import io
 import os
 import secrets
 import tempfile
@@ -33,10 +34,10 @@ class FolderStorage(FileSystemStorage):
         path = Path(self.path(name))
         draft = path.with_name(f"{secrets.token_hex(8)}.draft")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
+            with _created(draft) as file:
+                unwritten = memoryview(data)
+                while unwritten:
+                    unwritten = unwritten[file.write(unwritten) :]
                 # Renamed first, so that one commit of the journal holds the name and the bytes.
                 draft.replace(path)
                 os.fsync(file.fileno())
@@ -59,3 +60,12 @@ class FolderStorage(FileSystemStorage):
                 with contextlib.suppress(FileNotFoundError):
                     written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
                     yield path.relative_to(self.location).as_posix(), written
+
+
+def _created(path: Path) -> io.FileIO:
+    """Unbuffered, and with no look at its folder: each system call lets another thread in."""
+    try:
+        return io.FileIO(path, "x")
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return io.FileIO(path, "x")

@@ -125,5 +125,4 @@ def test_a_live_runs_steps_are_not_read(acme):
     run = acme.run()
     with acme.scope(), CaptureQueriesContext(connection) as queries:
         on_run_processed(run)
-    [whether_any_is_sensitive] = queries
-    assert whether_any_is_sensitive["sql"].startswith("SELECT 1 ")
+    assert len(queries) == 0
