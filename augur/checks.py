@@ -1,5 +1,6 @@
 """System checks that name a bad combination of settings, and its fix."""
 
+import os
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -36,6 +37,14 @@ def combinations(**_: Any) -> list[checks.CheckMessage]:
                 "AWS_ENDPOINT_URL is set but AUGUR_S3_BUCKET is not: images go to the data folder.",
                 hint="Set AUGUR_S3_BUCKET to keep them in S3.",
                 id="augur.W002",
+            ),
+        ),
+        (
+            settings.AUGUR_WEB_PROCESSES > 1 and os.name != "posix",
+            checks.Error(
+                "Web processes cannot share a port on this system.",
+                hint="Unset AUGUR_WEB_PROCESSES.",
+                id="augur.E005",
             ),
         ),
         (

@@ -86,12 +86,14 @@ def _folder_for_counters() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="augur-metrics-", dir=parent)
 
 
-def web_server() -> uvicorn.Server:
+def web_server(*, warm: bool = True) -> uvicorn.Server:
     from augur import wsgi
     from augur.front.app import Front
     from augur.observed import Observed
 
     front = Front(wsgi.application, stopping=lambda: server.should_exit)
+    if warm:
+        front.warm_up()
     server: uvicorn.Server = uvicorn.Server(
         uvicorn.Config(
             Observed(front),

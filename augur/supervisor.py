@@ -67,12 +67,14 @@ def _start(child: Child) -> subprocess.Popen[bytes]:
         cwd=Path(__file__).parent.parent,
         stdin=subprocess.PIPE,
         pass_fds=child.files,
-        # A group of its own, so that Ctrl-C reaches the parent alone, which ends it in order.
-        process_group=0 if os.name == "posix" else None,
+        # So that Ctrl-C reaches the parent alone, which ends the child in order.
+        start_new_session=True,
     )
-    if os.name == "posix":
+    if child.niceness and os.name == "posix":
         with contextlib.suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + child.niceness)
+            # Linux may share the cores among sessions first, and each of Postgres's is one.
+            Path(f"/proc/{process.pid}/autogroup").write_text(str(child.niceness))
     return process
 
 

@@ -1,6 +1,7 @@
 """A further web process that `augur serve` supervises: `python -m augur.web LISTENER`."""
 
 import os
+import shutil
 import socket
 import sys
 
@@ -10,11 +11,16 @@ from augur.supervisor import when_parent_ends
 
 
 def main() -> None:
-    # At once, since a server that is started again needs the port. No reply precedes its commit.
-    when_parent_ends(lambda: os._exit(1))
+    when_parent_ends(_end)
     start_django()
     logs.capture_stray_output()
     server.serve(server.web_server(), socket.socket(fileno=int(sys.argv[1])))
+
+
+def _end() -> None:
+    """At once, since a server that is started again needs the port. What was answered is stored."""
+    shutil.rmtree(os.environ["PROMETHEUS_MULTIPROC_DIR"], ignore_errors=True)
+    os._exit(1)
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def rival(db):
 def _server_address(django_db_setup):
     listener = network.listen("127.0.0.1", 0)
     address = network.address(*listener.getsockname())
-    server = web_server()
+    server = web_server(warm=False)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     wait_until(lambda: server.started)

@@ -4,6 +4,7 @@ from typing import Any
 
 from a2wsgi import WSGIMiddleware
 from django.conf import settings
+from django.db import connection
 from django.urls import Resolver404, ResolverMatch, resolve
 
 from augur.front import bodies, bridge, busy, mcp
@@ -12,6 +13,7 @@ from augur.front.lanes import Busy, Lane
 from augur.front.polls import Polls
 from ingest.api import routing
 from ingest.api.bodies import DEFAULT_LIMIT, BodyLimit
+from ingest.models import Blob, Client, Command, Run, Screenshot, Session, Step
 
 _INGEST_THREADS = 4
 _UPLOAD_THREADS = 8
@@ -37,6 +39,12 @@ class Front:
         self._pages.executor = Lane("page", _PAGE_THREADS)
         self._polls = Polls(self._django, self._records, stopping)
         self._mcp = mcp.Mcp(self._pages.executor)
+
+    def warm_up(self) -> None:
+        """Else the first crowd of agents would wait while each thread connects to Postgres."""
+        if connection.vendor == "postgresql":
+            for lane in (self._records, self._lanes["ingest-screenshot"]):
+                lane.warm_up(_connect)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -80,6 +88,12 @@ class Front:
                 await busy.reply(scope).send_to(send)
 
         await self._pages(scope, receive, send_after_pause)
+
+
+def _connect() -> None:
+    """A connection is also slow the first time that it meets a table."""
+    for model in (Run, Session, Step, Blob, Screenshot, Client, Command):
+        model._base_manager.filter(pk=0).exists()
 
 
 def _without_public_prefix(path: str) -> str:

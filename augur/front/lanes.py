@@ -50,6 +50,11 @@ class Lane(ThreadPoolExecutor):
         asyncio.get_running_loop().call_later(self._patience, self._cancel_if_stalled, job)
         return job
 
+    def warm_up(self, work: Callable[[], object]) -> None:
+        """Start the threads now. `work` must take a moment, or one thread may do it for all."""
+        for _ in range(self._max_workers):
+            super().submit(work)
+
     def _begin(self, work: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
         self._latest_starts.append(time.monotonic())
         return work(*args, **kwargs)
