@@ -7,9 +7,8 @@ import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
-from pathlib import Path
 
 import uvicorn
 from django.conf import settings
@@ -53,7 +52,6 @@ def run(listener: socket.socket, *, worker: bool, on_ready: Callable[[], None]) 
     children = [_WORKER] if worker else []
     with contextlib.ExitStack() as stack:
         if further := settings.AUGUR_WEB_PROCESSES - 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(_folder_for_counters())
             shared = stack.enter_context(listener.dup()).fileno()
             children += [Child("augur.web", "A web process", files=(shared,))] * further
         server = web_server()
@@ -79,11 +77,17 @@ def _stop_on_signals(server: uvicorn.Server) -> None:
         signal.signal(ending, lambda *_: setattr(server, "should_exit", True))
 
 
-def _folder_for_counters() -> tempfile.TemporaryDirectory[str]:
-    """In memory where that can be had: its files are mapped, which a full disk makes fatal."""
-    memory = Path("/dev/shm")
-    parent = memory if os.access(memory, os.W_OK) else None
-    return tempfile.TemporaryDirectory(prefix="augur-metrics-", dir=parent)
+@contextlib.contextmanager
+def shared_counters() -> Iterator[None]:
+    """Enter it before anything imports the views: prometheus_client decides as it is imported."""
+    if settings.AUGUR_WEB_PROCESSES == 1:
+        yield
+        return
+    # In memory where that can be had: the files are mapped, which a full disk makes fatal.
+    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="augur-metrics-", dir=memory) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield
 
 
 def web_server(*, warm: bool = True) -> uvicorn.Server:

@@ -18,6 +18,8 @@ _SLOW_THREADS = 4
 
 
 def main() -> None:
+    # The server has run the checks, and here they would import every view for nothing.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     start_django()
     when_parent_ends(_end)
     if settings.REDIS_URL:

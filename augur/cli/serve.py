@@ -30,9 +30,10 @@ def serve(
         address = network.address(host, listener.getsockname()[1])
         environment.remember_address(environment.data_dir(), address)
     start_django()
-    server.prepare()
-    banner = _banner(host, listener.getsockname()[1], with_dsn=dsn)
-    server.run(listener, worker=worker, on_ready=lambda: print(banner, flush=True))
+    with server.shared_counters():
+        server.prepare()
+        banner = _banner(host, listener.getsockname()[1], with_dsn=dsn)
+        server.run(listener, worker=worker, on_ready=lambda: print(banner, flush=True))
 
 
 def listen_or_exit(host: str, port: int) -> socket.socket:
