@@ -52,8 +52,8 @@ _POST, _BOTH = ("post",), ("pre", "post")
 
 def throughput(data: Path) -> None:
     """Each step brings one new 1080p frame, or two. A busy worker finds several steps a turn."""
-    cases = [(60, per_turn, sides) for sides in (_POST, _BOTH) for per_turn in (1, 10, 61)]
-    workspace, frames = Workspace("throughput"), iter(_frames(data, 1 + 60 * 9))
+    cases = [(60, per_turn, sides) for sides in (_POST, _BOTH) for per_turn in (1, 2, 10, 61)]
+    workspace, frames = Workspace("throughput"), iter(_frames(data, 1 + 60 * 12))
     for steps, per_turn, sides in ((1, 1, _POST), *cases):
         run_id, spent = f"{steps}-{per_turn}-{len(sides)}", 0.0
         for index in range(steps):

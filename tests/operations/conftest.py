@@ -23,5 +23,5 @@ def services():
 
 @pytest.fixture
 def team(services):
-    with Stack(services) as stack:
+    with Stack(services, AUGUR_WEB_PROCESSES="1") as stack:
         yield stack
