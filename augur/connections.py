@@ -18,11 +18,12 @@ _thread = threading.local()
 
 
 @receiver(connection_created)
-def turn_jit_off(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """Compiling a query over many runs takes Postgres longer than running it."""
+def rule_out_slow_plans(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """Compiling a query over many runs takes Postgres longer than running it. And to find the few
+    runs with a rare word, it would merge them with a walk through every run."""
     if connection.vendor == "postgresql":
         with connection.wrap_database_errors:
-            connection.connection.execute("SET jit = off")
+            connection.connection.execute("SET jit = off; SET enable_mergejoin = off")
 
 
 @receiver(request_started)
