@@ -17,7 +17,7 @@ IMAGE = {"type": "image"}
 
 
 @dataclass(frozen=True)
-class Turn:
+class TrainingTurn:
     """`images` are SHA-256 digests or `data:` URLs, one for each image place in the prompt."""
 
     origin: str
@@ -51,10 +51,10 @@ def action_line(step: Step) -> str:
     return jsonio.compact({"intent": whole_intent(step), "action": plain_action(step.record)})
 
 
-def step_turn(task: str, earlier: Sequence[str], step: Step) -> Turn:
+def step_turn(task: str, earlier: Sequence[str], step: Step) -> TrainingTurn:
     images = [step.before.image.sha256] if step.before else []
     prompt = task_prompt(task, earlier, with_image=bool(images))
-    return Turn("step", prompt, [said("assistant", action_line(step))], images)
+    return TrainingTurn("step", prompt, [said("assistant", action_line(step))], images)
 
 
 def text_part(text: str) -> Json:

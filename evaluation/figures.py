@@ -11,7 +11,7 @@ from operator import attrgetter, methodcaller
 from typing import Literal, NamedTuple
 
 from evaluation import facts, statistics
-from evaluation.statistics import Estimate, Score
+from evaluation.statistics import Estimate, TaskScore
 from evaluation.units import Unit
 from trajectory.records.conventions import UNCLOSED, UNSUPPORTED
 from trajectory.records.errors import Refusal
@@ -69,9 +69,9 @@ class Figures:
         return _ratio(self.succeeded, self.counted)
 
     @property
-    def task_scores(self) -> dict[str, Score]:
+    def task_scores(self) -> dict[str, TaskScore]:
         passed, runs = Counter(self.passed_tasks), Counter(self.passed_tasks + self.failed_tasks)
-        return {task: Score(passed[task], count) for task, count in runs.items()}
+        return {task: TaskScore(passed[task], count) for task, count in runs.items()}
 
     @cached_property
     def interval(self) -> Estimate | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evaluation.chat import IMAGE, Turn, said, text_part
+from evaluation.chat import IMAGE, TrainingTurn, said, text_part
 from trajectory.records import inline_images, jsonio
 from trajectory.records.values import Json, as_dict, as_dicts, as_text, dig, leaves
 
@@ -19,7 +19,7 @@ _SMALL_IMAGE = re.compile(r"(?:data:[\w/+.;=-]{0,100},)?((iVBORw0KGg|/9j/|UklGR)
 _MEDIA_TYPES = {"iVBORw0KGg": "image/png", "/9j/": "image/jpeg", "UklGR": "image/webp"}
 
 
-def call_turn(call: Json) -> Turn | None:
+def call_turn(call: Json) -> TrainingTurn | None:
     """None if the call lacks either side."""
     request, response = as_dict(call.get("request")), as_dict(call.get("response"))
     calls = inline_images.without_images(as_dicts(response.get("tool_calls")))
@@ -36,7 +36,7 @@ def call_turn(call: Json) -> Turn | None:
         # TRL looks for no image in a tool's message.
         _add(prompt, "user" if role == "tool" and IMAGE in parts else role, parts)
     logprobs = as_dicts(response.get("logprobs"))
-    return Turn("model_call", prompt, [said("assistant", answer)], images, logprobs)
+    return TrainingTurn("model_call", prompt, [said("assistant", answer)], images, logprobs)
 
 
 def _read(message: Json) -> tuple[str, list[object]]:

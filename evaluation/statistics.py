@@ -21,7 +21,7 @@ _Z = NormalDist().inv_cdf(_QUANTILE)
 _ENOUGH_SHARED = 5
 
 
-class Score(NamedTuple):
+class TaskScore(NamedTuple):
     passed: int
     runs: int
 
@@ -30,7 +30,7 @@ class Score(NamedTuple):
         return self.passed / self.runs
 
 
-Scores = Mapping[str, Score]
+Scores = Mapping[str, TaskScore]
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,13 @@ def rate(scores: Scores) -> Estimate | None:
 def rate_of_runs(passed: Sequence[str], failed: Sequence[str]) -> Estimate | None:
     """`rate`, from the task of each run. It makes no object for each task, which is far quicker."""
     passes, runs = Counter(passed), Counter(chain(passed, failed))
-    loose = Score(passes.pop(NO_TASK, 0), runs.pop(NO_TASK, 0))
+    loose = TaskScore(passes.pop(NO_TASK, 0), runs.pop(NO_TASK, 0))
     alike = Counter(zip(map(passes.get, runs, repeat(0)), runs.values(), strict=True))
-    tasks = Counter({Score(*each): times for each, times in alike.items()})
+    tasks = Counter({TaskScore(*each): times for each, times in alike.items()})
     return _rate(tasks + _tasks({NO_TASK: loose}) if loose.runs else tasks)
 
 
-def _rate(tasks: Counter[Score]) -> Estimate | None:
+def _rate(tasks: Counter[TaskScore]) -> Estimate | None:
     if not tasks:
         return None
     pooled = _pooled(tasks)
@@ -88,7 +88,7 @@ def shared_tasks(baseline: Scores, candidate: Scores) -> list[str]:
     return sorted((baseline.keys() & candidate.keys()) - {NO_TASK})
 
 
-def _paired(pairs: list[tuple[Score, Score]]) -> Difference:
+def _paired(pairs: list[tuple[TaskScore, TaskScore]]) -> Difference:
     """Student's interval on the tasks' differences, each task counting once."""
     count = len(pairs)
     changes = [after.rate - before.rate for before, after in pairs]
@@ -103,13 +103,13 @@ def _paired(pairs: list[tuple[Score, Score]]) -> Difference:
     return Difference(mean, max(mean - reach, -1.0), min(mean + reach, 1.0), count)
 
 
-def _variance_by_chance(before: Score, after: Score) -> float:
+def _variance_by_chance(before: TaskScore, after: TaskScore) -> float:
     runs = before.runs + after.runs
     share = (before.passed + after.passed) / runs
     return share * (1 - share) * runs / (runs - 1) * (1 / before.runs + 1 / after.runs)
 
 
-def _of_one_task(before: Score, after: Score) -> Difference:
+def _of_one_task(before: TaskScore, after: TaskScore) -> Difference:
     """Corrected for continuity, without which a handful of runs would decide too often."""
     plain = _newcombe(_wilson(before.rate, before.runs), _wilson(after.rate, after.runs))
     step = (1 / before.runs + 1 / after.runs) / 4
@@ -131,7 +131,7 @@ def _wilson(share: float, runs: float) -> Estimate:
     return Estimate(share, min(low, share), max(high, share))
 
 
-def _worth(tasks: Counter[Score]) -> float:
+def _worth(tasks: Counter[TaskScore]) -> float:
     """The effective sample size: from one run a task, if repeats always agree, to every run."""
     pooled, count = _pooled(tasks), tasks.total()
     least = pooled.runs**2 / sum(score.runs**2 * times for score, times in tasks.items())
@@ -147,15 +147,15 @@ def _worth(tasks: Counter[Score]) -> float:
     return max(least, min(worth, pooled.runs))
 
 
-def _tasks(scores: Scores) -> Counter[Score]:
+def _tasks(scores: Scores) -> Counter[TaskScore]:
     tasks = Counter(score for task, score in scores.items() if task != NO_TASK)
     if loose := scores.get(NO_TASK):
-        tasks.update({Score(1, 1): loose.passed, Score(0, 1): loose.runs - loose.passed})
+        tasks.update({TaskScore(1, 1): loose.passed, TaskScore(0, 1): loose.runs - loose.passed})
     return +tasks
 
 
-def _pooled(tasks: Counter[Score]) -> Score:
-    return Score(
+def _pooled(tasks: Counter[TaskScore]) -> TaskScore:
+    return TaskScore(
         sum(score.passed * times for score, times in tasks.items()),
         sum(score.runs * times for score, times in tasks.items()),
     )

@@ -3,14 +3,14 @@
 import heapq
 from collections.abc import Mapping
 
-from evaluation.statistics import NO_TASK, Score, Scores
+from evaluation.statistics import NO_TASK, Scores, TaskScore
 
-_NO_RUNS = Score(0, 0)
+_NO_RUNS = TaskScore(0, 0)
 
 
 def ended(
     scores: Scores, unclosed: Mapping[str, int], *, passed: bool, paired_with: Scores
-) -> dict[str, Score]:
+) -> dict[str, TaskScore]:
     """`scores` with the runs that `unclosed` counts by task.
 
     A run's task comes with its trace, so one that died often names none, and a paired comparison
@@ -22,7 +22,7 @@ def ended(
 
     def add(task: str, runs: int) -> None:
         score = known.get(task, _NO_RUNS)
-        known[task] = Score(score.passed + runs * passed, score.runs + runs)
+        known[task] = TaskScore(score.passed + runs * passed, score.runs + runs)
 
     def priority(task: str) -> tuple[float, str]:
         rate, runs = known.get(task, paired_with[task]).rate, known.get(task, _NO_RUNS).runs

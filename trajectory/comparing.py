@@ -13,7 +13,7 @@ from trajectory.steps import Step
 _PIXELS_TO_A_FRACTION = 1000
 
 
-class Difference(StrEnum):
+class ActionDifference(StrEnum):
     ACTION = "Another action"
     INPUT = "Another input"
     PLACE = "Another place"
@@ -52,15 +52,15 @@ def aimed(step: Step) -> list[Aimed]:
     ]
 
 
-def step_difference(a: Step, b: Step, tolerance: Tolerance) -> Difference | None:
+def step_difference(a: Step, b: Step, tolerance: Tolerance) -> ActionDifference | None:
     """Intents count only where the actions say nothing."""
     if [each.kind for each in a.actions] != [each.kind for each in b.actions]:
-        return Difference.ACTION
+        return ActionDifference.ACTION
     pairs = zip(aimed(a), aimed(b), strict=True)
     if found := next(filter(None, (difference(*pair, tolerance) for pair in pairs)), None):
         return found
     in_words = said_only_in_words(a) and said_only_in_words(b)
-    return Difference.INTENT if in_words and a.intent != b.intent else None
+    return ActionDifference.INTENT if in_words and a.intent != b.intent else None
 
 
 def said_only_in_words(step: Step) -> bool:
@@ -69,12 +69,12 @@ def said_only_in_words(step: Step) -> bool:
     return not (told or step.target_label or step.passive or step.action.kind == "back")
 
 
-def difference(a: Aimed, b: Aimed, tolerance: Tolerance) -> Difference | None:
+def difference(a: Aimed, b: Aimed, tolerance: Tolerance) -> ActionDifference | None:
     if verb_of(a.action) != verb_of(b.action):
-        return Difference.ACTION
+        return ActionDifference.ACTION
     if input_of(a.action) != input_of(b.action):
-        return Difference.INPUT
-    return None if same_place(a, b, tolerance) else Difference.PLACE
+        return ActionDifference.INPUT
+    return None if same_place(a, b, tolerance) else ActionDifference.PLACE
 
 
 def verb_of(action: Action) -> str:

@@ -34,7 +34,7 @@ class BackupError(Exception):
 
 
 @dataclass(frozen=True)
-class Label:
+class BackupLabel:
     """What a verified backup says of itself."""
 
     format: int
@@ -78,7 +78,7 @@ def members(path: Path, prefix: str = "") -> Iterator[tuple[str, bytes]]:
         raise BackupError(f"cannot read {path}: {error.strerror}.") from None
 
 
-def verify(path: Path) -> Label:
+def verify(path: Path) -> BackupLabel:
     """Reads the whole file, so that nothing is restored from one that turns out damaged."""
     digest, sealed = hashlib.sha256(), False
     kept: dict[str, bytes] = {}
@@ -92,7 +92,7 @@ def verify(path: Path) -> Label:
     if not sealed:
         raise _damaged(path)
     header = json.loads(kept[HEADER])
-    return Label(
+    return BackupLabel(
         format=header["format"],
         version=header["version"],
         migrations=frozenset((app, name) for app, name in header["migrations"]),

@@ -14,7 +14,7 @@ from django.db.models import Q, QuerySet
 
 from augur import __version__
 from augur.backup import archive, contents, schema, tables
-from augur.backup.archive import BackupError, Label
+from augur.backup.archive import BackupError, BackupLabel
 from augur.backup.contents import Inventory
 from augur.serving import process_locks
 from augur.startup import database, environment
@@ -56,7 +56,7 @@ def restore(path: Path) -> Inventory:
     return restored
 
 
-def _refuse_newer(label: Label) -> None:
+def _refuse_newer(label: BackupLabel) -> None:
     unknown = label.migrations - database.known_migrations()
     if unknown or label.format > archive.FORMAT or _release(label.version) > _release(__version__):
         raise BackupError(
@@ -69,7 +69,7 @@ def _release(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
-def _refuse_other_secret_key(label: Label) -> None:
+def _refuse_other_secret_key(label: BackupLabel) -> None:
     if environment.text("AUGUR_SECRET_KEY") not in ("", label.secret_key):
         raise BackupError(
             "AUGUR_SECRET_KEY is not the key that the backup was made with. Unset it, or set it "
@@ -88,7 +88,7 @@ def _refuse_used_database() -> None:
 
 
 @contextmanager
-def _undoing_images(label: Label) -> Iterator[None]:
+def _undoing_images(label: BackupLabel) -> Iterator[None]:
     """The marker tells the images of a restore that was killed from another installation's."""
     marker = settings.AUGUR_DATA_DIR / f"restoring-{label.digest[:16]}"
     if not marker.exists() and any(_stored_images()):
@@ -152,7 +152,7 @@ def _load_images(path: Path, apps: Apps) -> Inventory:
     return contents.count(apps, lost_images=blobs.count() - stored)
 
 
-def _keep_secret_key(label: Label) -> None:
+def _keep_secret_key(label: BackupLabel) -> None:
     if environment.text("AUGUR_SECRET_KEY"):
         return
     draft = settings.AUGUR_DATA_DIR / "secret_key.draft"

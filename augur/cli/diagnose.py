@@ -16,7 +16,7 @@ from trajectory.records.values import Json
 
 if TYPE_CHECKING:
     from diagnostics.causes.batches import Examined
-    from diagnostics.packs.engine import Diagnosis
+    from diagnostics.packs.engine import RulesResult
     from ingest.adapters import Bundle
 
 
@@ -51,9 +51,9 @@ def diagnose(
 
     Exits with 0 when clean, 1 for a finding at or past --fail-on, and 2 for unusable input.
     """
-    from augur.cli.findings import Summary
+    from augur.cli.findings import FindingsPrinter
 
-    packs, summary = _packs(rules), Summary()
+    packs, summary = _packs(rules), FindingsPrinter()
     records: list[tuple[str, Json]] = []
     severities: set[str] = set()
     tried = diagnosed = 0
@@ -122,7 +122,7 @@ def _examine(bundle: "Bundle", packs: list[str] | None) -> "Examined | None":
     return None if damage_to(bundle) else examine(bundle.folder, packs)
 
 
-def _keep(bundle: "Bundle", diagnosis: "Diagnosis", given: Path) -> None:
+def _keep(bundle: "Bundle", diagnosis: "RulesResult", given: Path) -> None:
     """Only the user's own bundle folder outlasts the command."""
     from ingest.adapters import bundle_folders
     from ingest.adapters.discovery import BUNDLE

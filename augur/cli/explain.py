@@ -10,7 +10,7 @@ from augur.cli import model_options
 from augur.cli.inputs import AdapterOption, InputPath, bundles_at, exit_if_unusable
 from augur.cli.terminal import say, shortened, warn
 from diagnostics.investigator import transcript
-from diagnostics.investigator.transcript import Assignment, Entry, Stopped
+from diagnostics.investigator.transcript import Assignment, Stopped, TranscriptEntry
 from diagnostics.llm import config
 from trajectory.records.values import Json
 
@@ -127,9 +127,9 @@ def _with_conditions(criteria: list[str], session: Json) -> list[str]:
 
 class _Progress:
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[TranscriptEntry] = []
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: TranscriptEntry) -> None:
         self.entries.append(entry)
         if entry.kind != transcript.TOOL_RESULT:
             words = entry.text if entry.kind == transcript.DECISION else entry.title

@@ -6,8 +6,8 @@ from augur.cli.suspects import place
 from augur.cli.terminal import counted, say, shortened, show_notes
 from diagnostics.causes.report import cause_of
 from diagnostics.causes.suspects import Suspect
-from diagnostics.packs.engine import Diagnosis
-from diagnostics.packs.findings import SEVERITIES, Finding
+from diagnostics.packs.engine import RulesResult
+from diagnostics.packs.findings import SEVERITIES, RuleFinding
 from ingest.adapters import Bundle
 from trajectory.folder import FolderTrajectory
 from trajectory.records import conventions, verdicts
@@ -21,14 +21,14 @@ _MOST_STEPS_NAMED = 8
 _UNDER_THE_RULE = 12
 
 
-class Summary:
+class FindingsPrinter:
     """Prints each run as it comes, and remembers only what the totals need."""
 
     def __init__(self) -> None:
         self._outcomes: Counter[str] = Counter()
         self._runs_by_rule: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def show_run(self, bundle: Bundle, diagnosis: Diagnosis, suspects: list[Suspect]) -> None:
+    def show_run(self, bundle: Bundle, diagnosis: RulesResult, suspects: list[Suspect]) -> None:
         if self._outcomes:
             say()
         run = FolderTrajectory(bundle.folder)
@@ -64,7 +64,7 @@ def _outcome(run: Trajectory) -> str:
 
 
 def _heading(
-    bundle: Bundle, run: Trajectory, diagnosis: Diagnosis, suspects: list[Suspect]
+    bundle: Bundle, run: Trajectory, diagnosis: RulesResult, suspects: list[Suspect]
 ) -> None:
     word = _outcome(run)
     facts = f"  {bundle.adapter}, {counted(len(run.indexes), 'step')}, {bundle.run_id}"
@@ -91,7 +91,7 @@ def _fact(label: str, text: str, style: str = "") -> None:
         say((f"{label:<9} ", "dim"), (shortened(text, 200), style), indent=2)
 
 
-def _group(group: list[Finding]) -> None:
+def _group(group: list[RuleFinding]) -> None:
     worst = _worst(group)
     severity = (f"{worst.severity:<10}", _STYLES.get(worst.severity, "dim"))
     say()
@@ -110,7 +110,7 @@ def _group(group: list[Finding]) -> None:
             say((f"{label}: {shortened(text)}", "dim"), indent=_UNDER_THE_RULE)
 
 
-def _quiet(findings: list[Finding]) -> None:
+def _quiet(findings: list[RuleFinding]) -> None:
     quiet = [each for each in findings if _why_quiet(each)]
     if quiet:
         say()
@@ -119,28 +119,28 @@ def _quiet(findings: list[Finding]) -> None:
             say((f"{why:<10}{group[0].rule_id}{_where(group)}", "dim"), indent=2)
 
 
-def _why_quiet(finding: Finding) -> str:
+def _why_quiet(finding: RuleFinding) -> str:
     if finding.contradicted:
         return "refuted"
     return "recovered" if finding.recovered else "related" if finding.explained_by else ""
 
 
-def _by_rule(findings: list[Finding]) -> list[list[Finding]]:
+def _by_rule(findings: list[RuleFinding]) -> list[list[RuleFinding]]:
     groups = defaultdict(list)
     for finding in findings:
         groups[finding.rule_id].append(finding)
     return list(groups.values())
 
 
-def _worst(group: list[Finding]) -> Finding:
+def _worst(group: list[RuleFinding]) -> RuleFinding:
     return max(group, key=_rank)
 
 
-def _rank(finding: Finding) -> int:
+def _rank(finding: RuleFinding) -> int:
     return SEVERITIES.index(finding.severity)
 
 
-def _where(group: list[Finding]) -> str:
+def _where(group: list[RuleFinding]) -> str:
     steps = sorted({each.step_index for each in group if each.step_index is not None})
     named = ", ".join(map(str, steps[:_MOST_STEPS_NAMED]))
     more = f" and {len(steps) - _MOST_STEPS_NAMED:,} more" if steps[_MOST_STEPS_NAMED:] else ""

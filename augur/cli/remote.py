@@ -9,7 +9,7 @@ import typer
 from augur.cli.terminal import fail, warn
 
 if TYPE_CHECKING:
-    from augur.client.api import Client
+    from augur.client.api import ServerClient
 
 DsnOption = Annotated[
     str | None, typer.Option("--dsn", envvar="AUGUR_DSN", metavar="DSN", help="A key's DSN.")
@@ -17,8 +17,8 @@ DsnOption = Annotated[
 
 
 @contextmanager
-def connected(dsn: str | None, scope: str) -> Iterator["Client"]:
-    from augur.client.api import BadDSN, Client, RequestFailed
+def connected(dsn: str | None, scope: str) -> Iterator["ServerClient"]:
+    from augur.client.api import BadDSN, RequestFailed, ServerClient
 
     if not dsn:
         fail(
@@ -26,7 +26,7 @@ def connected(dsn: str | None, scope: str) -> Iterator["Client"]:
             f"`augur admin dsn-issue --tenant WORKSPACE --label NAME --scope {scope}`."
         )
     try:
-        yield Client(dsn, on_retry=lambda message: warn((message, "dim")))
+        yield ServerClient(dsn, on_retry=lambda message: warn((message, "dim")))
     except BadDSN as error:
         fail(error)
     except RequestFailed as error:

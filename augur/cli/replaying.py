@@ -13,7 +13,7 @@ from augur.cli.remote import connected
 from augur.cli.terminal import UNUSABLE, counted, fail, say, shortened, warn
 from evaluation import names
 from evaluation.replay import sets
-from evaluation.replay.cases import ERROR, FAILED, PASSED, SKIPPED, Case, CaseResult
+from evaluation.replay.cases import ERROR, FAILED, PASSED, SKIPPED, CaseResult, ReplayCase
 from evaluation.replay.expectations import Expects, describe
 from evaluation.replay.reports import ReplayReport
 from evaluation.replay.running import Runner
@@ -28,7 +28,7 @@ class OpenSet:
     """`unreadable` names the recordings that turned out damaged as `cases` was read."""
 
     name: str
-    cases: Iterator[Case]
+    cases: Iterator[ReplayCase]
     version: str = ""
     size: int | None = None
     unreadable: list[str] = field(default_factory=list)
@@ -128,7 +128,7 @@ def _note_expectations(version: sets.VersionSet, expects: Expects | None) -> Non
 
 def _recorded(
     stack: ExitStack, path: Path, adapter: str | None, expects: Expects | None, failed: list[str]
-) -> Iterator[Case]:
+) -> Iterator[ReplayCase]:
     from ingest.adapters import Failure, bundles, discover
 
     found = stack.enter_context(discover(path, adapter=adapter, on_unread=inputs.name_unread))

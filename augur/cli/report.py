@@ -20,13 +20,13 @@ def report(
     adapter: AdapterOption = None,
 ) -> None:
     """Write the findings and contact sheets as one HTML file. It fetches nothing."""
-    from viewer.reading.report import Report
+    from viewer.reading.report import HtmlReport
 
     if output.is_dir():
         fail(f"{output} is a folder. Give a file, such as {output / 'report.html'}.")
     if output.is_file() and output.suffix.lower() not in _HTML:
         fail(f"{output} exists and is not an HTML file. Give another name.")
-    document, tried = Report(), 0
+    document, tried = HtmlReport(), 0
     with bundles_at(path, adapter) as bundles, TemporaryFile() as sections:
         for bundle, examined in diagnoses(bundles, None):
             tried += 1

@@ -52,7 +52,7 @@ class _Busy(Interrupted):
         self.seconds = seconds
 
 
-class Client:
+class ServerClient:
     def __init__(self, dsn: str, on_retry: Callable[[str], None] = lambda _: None) -> None:
         try:
             self._dsn = DSN.parse(dsn.strip())

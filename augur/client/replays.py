@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import count
 from urllib.parse import quote
 
-from augur.client.api import BadDSN, Client, Interrupted, RequestFailed
-from evaluation.replay.cases import Case, CaseResult, Trial
+from augur.client.api import BadDSN, Interrupted, RequestFailed, ServerClient
+from evaluation.replay.cases import CaseResult, ReplayCase, Trial
 from evaluation.replay.runs import Replay, batch_of
 from trajectory.records import jsonio
 from trajectory.records.errors import Refusal
@@ -19,7 +19,7 @@ _MOST_WAITING = 8
 class ResultSender:
     """A server that fails changes no result: `fault` says why `unsent` runs were left out."""
 
-    def __init__(self, client: Client, replay: Replay) -> None:
+    def __init__(self, client: ServerClient, replay: Replay) -> None:
         self._client, self._replay = client, replay
         self._thread = ThreadPoolExecutor(1)
         self._waiting: deque[Future[None]] = deque()
@@ -53,7 +53,7 @@ class ResultSender:
                     return f"{url}?replay={self._replay.id}"
         return self._last_url
 
-    def _upload(self, number: int, case: Case, trial: Trial) -> None:
+    def _upload(self, number: int, case: ReplayCase, trial: Trial) -> None:
         if self._given_up:
             self.unsent += 1
             return

@@ -8,7 +8,7 @@ from multiprocessing.pool import ThreadPool
 from tempfile import TemporaryFile
 from typing import IO
 
-from augur.client.api import Client, RequestFailed
+from augur.client.api import RequestFailed, ServerClient
 from augur.client.packing import pack
 from ingest.adapters import Bundle, Failure
 from trajectory.records.errors import Refusal
@@ -22,7 +22,7 @@ _Upload = tuple[Found, Callable[[], Outcome]]
 
 @dataclass
 class Sender:
-    client: Client
+    client: ServerClient
     tags: Mapping[str, str]
     as_new: bool = False
     at_once: int = 1

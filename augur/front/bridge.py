@@ -20,7 +20,7 @@ BODY = "augur.body"
 
 
 @dataclass
-class Reply:
+class WholeReply:
     status: int = 500
     headers: Headers = field(default_factory=list)
     body: bytes = b""
@@ -45,15 +45,15 @@ def with_spooled_body(django: Any) -> Any:
     return application
 
 
-async def call(django: Any, scope: Scope, pool: Executor) -> Reply:
+async def call(django: Any, scope: Scope, pool: Executor) -> WholeReply:
     """One hop to a thread and back, for small replies."""
     return await asyncio.get_running_loop().run_in_executor(pool, _call, django, scope)
 
 
-def _call(django: Any, scope: Scope) -> Reply:
+def _call(django: Any, scope: Scope) -> WholeReply:
     status, headers, response = respond(django, scope)
     unsized = [header for header in headers if header[0].lower() != "content-length"]
-    return Reply(status, unsized, content(response))
+    return WholeReply(status, unsized, content(response))
 
 
 def respond(django: Any, scope: Any) -> tuple[int, Headers, HttpResponseBase]:

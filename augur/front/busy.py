@@ -10,7 +10,7 @@ from django.core.signals import got_request_exception
 from django.dispatch import receiver
 from django.http import HttpRequest
 
-from augur.front.bridge import Reply, Scope
+from augur.front.bridge import Scope, WholeReply
 from augur.front.lanes import Busy
 from ingest.api import otlp
 from ingest.api.front import FRONT, MATCH
@@ -20,18 +20,18 @@ from ingest.storage.outages import OUTAGE, OUTAGE_RETRY_AFTER_SECONDS, is_outage
 STORE_AWAY = "augur.store_away"
 
 
-def reply(scope: Scope, cause: str = OUTAGE) -> Reply:
+def reply(scope: Scope, cause: str = OUTAGE) -> WholeReply:
     detail = f"{cause} Try again in a few seconds."
     if (match := scope.get(MATCH)) and match.url_name == otlp.ROUTE:
         sent = dict(scope["headers"]).get(b"content-type", b"").decode("latin1")
         refused = otlp.failure(sent, 429, detail)
-        return Reply(429, list(refused.items()), refused.content)
+        return WholeReply(429, list(refused.items()), refused.content)
     later = [("Retry-After", str(OUTAGE_RETRY_AFTER_SECONDS)), ("Cache-Control", "no-store")]
     if b"text/html" in dict(scope["headers"]).get(b"accept", b""):
         kind, body = "text/plain; charset=utf-8", detail
     else:
         kind, body = "application/json", json.dumps({"detail": detail})
-    return Reply(429, [("Content-Type", kind), *later], body.encode())
+    return WholeReply(429, [("Content-Type", kind), *later], body.encode())
 
 
 @contextmanager

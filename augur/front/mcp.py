@@ -10,7 +10,7 @@ from django.db import DatabaseError
 
 from augur import __version__
 from augur.front.bodies import Body
-from augur.front.bridge import Receive, Reply, Scope, Send
+from augur.front.bridge import Receive, Scope, Send, WholeReply
 from augur.front.lanes import Busy
 from ingest.storage.outages import OUTAGE
 from tenants.models import Tenant
@@ -72,7 +72,7 @@ class Mcp:
         return Server(self._pool, __version__)
 
 
-def _refused(refusal: Refusal) -> Reply:
+def _refused(refusal: Refusal) -> WholeReply:
     asked_for = {401: [("WWW-Authenticate", "Bearer")], 405: [("Allow", "POST")]}
     headers = [("Content-Type", "application/json"), *asked_for.get(refusal.status, [])]
-    return Reply(refusal.status, headers, json.dumps({"detail": str(refusal)}).encode())
+    return WholeReply(refusal.status, headers, json.dumps({"detail": str(refusal)}).encode())

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from augur.front import bridge
-from augur.front.bridge import Receive, Reply, Scope, Send
+from augur.front.bridge import Receive, Scope, Send, WholeReply
 from ingest.actions import commands
 from ingest.api.front import SHORTEST_POLL_SECONDS, WAITING
 
@@ -44,7 +44,7 @@ class Polls:
             await asyncio.sleep(started + SHORTEST_POLL_SECONDS - time.monotonic())
         await reply.send_to(send)
 
-    async def _ask(self, scope: Scope) -> Reply:
+    async def _ask(self, scope: Scope) -> WholeReply:
         return await bridge.call(self._django, scope, self._pool)
 
     async def _wait(

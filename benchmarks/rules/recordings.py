@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.rules.scores import print_table
-from diagnostics.packs.engine import Diagnosis, diagnose_folder
+from diagnostics.packs.engine import RulesResult, diagnose_folder
 from ingest.adapters.conversion import Failure, convert
 
 # Model-labelled from the logs and frames: the step that caused each failure, if a step did.
@@ -19,7 +19,7 @@ CAUSES = {
 }
 
 
-def diagnose_recording(recording: Path) -> list[Diagnosis]:
+def diagnose_recording(recording: Path) -> list[RulesResult]:
     with TemporaryDirectory() as scratch:
         diagnoses = []
         for bundle in convert(recording, Path(scratch) / "bundles"):

@@ -29,7 +29,7 @@ _UPDATED = [
 _BATCH = 500
 
 
-def replace(run: Run, result: engine.Diagnosis, *, quietly: bool = False) -> None:
+def replace(run: Run, result: engine.RulesResult, *, quietly: bool = False) -> None:
     """For a run that has ended: keep the findings that still hold, and withdraw the rest."""
     with locked_run(run):
         if record_progress(run, result):
@@ -37,14 +37,16 @@ def replace(run: Run, result: engine.Diagnosis, *, quietly: bool = False) -> Non
 
 
 def replace_of(
-    run: Run, producer: str, latest: Sequence[found.Finding], *, quietly: bool = False
+    run: Run, producer: str, latest: Sequence[found.RuleFinding], *, quietly: bool = False
 ) -> None:
     """The same for what something other than the rule packs found, which leaves theirs alone."""
     with locked_run(run):
         _replace(run, producer, latest, quietly=quietly)
 
 
-def _replace(run: Run, producer: str, latest: Sequence[found.Finding], *, quietly: bool) -> None:
+def _replace(
+    run: Run, producer: str, latest: Sequence[found.RuleFinding], *, quietly: bool
+) -> None:
     rows = [row_of(run, with_stored_keys(finding), producer) for finding in latest]
     new_issues = issues.assign(run, zip(latest, rows, strict=True))
     save(rows, with_issues=True)
@@ -55,12 +57,12 @@ def _replace(run: Run, producer: str, latest: Sequence[found.Finding], *, quietl
     summarise(run)
 
 
-def with_stored_keys(finding: found.Finding) -> found.Finding:
+def with_stored_keys(finding: found.RuleFinding) -> found.RuleFinding:
     explained_by = finding.explained_by and merging.key_of(finding.explained_by)
     return dataclasses.replace(finding, key=merging.key_of(finding.key), explained_by=explained_by)
 
 
-def row_of(run: Run, finding: found.Finding, producer: str = "") -> Finding:
+def row_of(run: Run, finding: found.RuleFinding, producer: str = "") -> Finding:
     return Finding(
         tenant_id=run.tenant_id,
         run=run,
@@ -79,7 +81,7 @@ def row_of(run: Run, finding: found.Finding, producer: str = "") -> Finding:
     )
 
 
-def record_progress(run: Run, result: engine.Diagnosis, **more: object) -> bool:
+def record_progress(run: Run, result: engine.RulesResult, **more: object) -> bool:
     """False when a later version of the run was diagnosed meanwhile, which must then stand."""
     behind = Diagnosis.objects.filter(run=run, version__lte=run.version)
     errors = [vars(error) for error in result.errors]

@@ -10,7 +10,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from diagnostics.investigator import transcript
-from diagnostics.investigator.transcript import Entry, Result, Stopped
+from diagnostics.investigator.transcript import Result, Stopped, TranscriptEntry
 from diagnostics.llm.config import Config
 from diagnostics.models import Investigation, InvestigationEntry, TokenUse
 from diagnostics.models.investigations import UNDER_WAY
@@ -81,7 +81,7 @@ class _Keeper:
     def before_request(self) -> None:
         self._change(model=_permitted().model)
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: TranscriptEntry) -> None:
         self._spend(entry.input_tokens + entry.output_tokens)
         self._entries += 1
         words = {"title": jsonio.clean_text(entry.title), "text": jsonio.clean_text(entry.text)}

@@ -27,7 +27,7 @@ _LONGEST_URL = 2000
 _NEWS_FOR = timedelta(hours=1)
 
 
-def assign(run: Run, findings: Iterable[tuple[found.Finding, Finding]]) -> set[int]:
+def assign(run: Run, findings: Iterable[tuple[found.RuleFinding, Finding]]) -> set[int]:
     """Give each row its issue, locked. Returns the primary keys of the issues that are new."""
     opening = [(each, row) for each, row in findings if each.opens_issue(run.success)]
     return _file(run, [(_grouping(run, each, row), row) for each, row in opening])
@@ -48,7 +48,7 @@ def follow_cause(run: Run, *, by_a_person: bool) -> None:
     record_occurrences(run, [claim, *others], new_issues, quietly=by_a_person or not is_news)
 
 
-def _grouping(run: Run, finding: found.Finding, row: Finding) -> Json | None:
+def _grouping(run: Run, finding: found.RuleFinding, row: Finding) -> Json | None:
     if row.key == grouping.FALSE_SUCCESS_KEY:
         return _grouping_by_cause(run)
     return grouping.grouping_of(row.rule_id, run.client_name, finding.signature)

@@ -43,7 +43,7 @@ def diagnose(contents: Contents, position: WindowBounds, policy: Policy, deadlin
 
 
 def _store(
-    run: Run, position: WindowBounds, window: RunContext, result: engine.Diagnosis
+    run: Run, position: WindowBounds, window: RunContext, result: engine.RulesResult
 ) -> list[Finding]:
     """Returns the findings that reach into the window."""
     latest = [findings.with_stored_keys(finding) for finding in result.findings]
@@ -69,9 +69,9 @@ def _within_reach(run: Run, position: WindowBounds, keys: Sequence[str]) -> dict
     return {row.key: row for row in rows if row.rule_id.partition(".")[0] in OWN_PACKS}
 
 
-def _as_found(row: Finding) -> found.Finding:
+def _as_found(row: Finding) -> found.RuleFinding:
     """Its first and last step are enough to tell where it began and whether it goes on."""
-    return found.Finding(
+    return found.RuleFinding(
         row.record,
         row.key,
         steps=tuple(index for index in (row.step_index, row.last_step) if index is not None),

@@ -117,7 +117,7 @@ def _diagnose(contents: Contents, diagnosis: Diagnosis, deadline: float) -> bool
     return True
 
 
-def _diagnose_whole(contents: Contents, policy: Policy) -> engine.Diagnosis:
+def _diagnose_whole(contents: Contents, policy: Policy) -> engine.RulesResult:
     # An installed pack may read any file. The others need no image and no model call.
     whole = policies.has_installed_packs()
     frames = KeptFrames(contents.screenshots())

@@ -13,7 +13,7 @@ from diagnostics.causes.evidence import cohorts
 from diagnostics.causes.ranking import suspect_step, suspects_of
 from diagnostics.causes.suspects import Suspect
 from diagnostics.packs.context import RunContext
-from diagnostics.packs.engine import Diagnosis, diagnose_folder, diagnose_run
+from diagnostics.packs.engine import RulesResult, diagnose_folder, diagnose_run
 from diagnostics.packs.folder import read_folder
 from trajectory.folder import FolderTrajectory
 from trajectory.records import conventions
@@ -76,7 +76,7 @@ class Explained:
 
 @dataclass(frozen=True)
 class Examined:
-    diagnosis: Diagnosis
+    diagnosis: RulesResult
     suspects: list[Suspect]
 
 

@@ -9,7 +9,7 @@ from diagnostics.causes import words
 from diagnostics.causes.deeds import Deed, deeds_of
 from diagnostics.packs import boxes
 from diagnostics.packs.context import RunContext
-from diagnostics.packs.findings import Finding
+from diagnostics.packs.findings import RuleFinding
 from diagnostics.packs.timeline import MeasuredStep, timeline
 from trajectory.records import conventions, verdicts
 from trajectory.records.values import as_text, dig
@@ -40,7 +40,7 @@ class Case:
     """
 
     run: RunContext
-    findings: Sequence[Finding] = ()
+    findings: Sequence[RuleFinding] = ()
     passing: Sequence[Trajectory] = ()
     cohort: Mapping[str, ControlTally] = field(default_factory=dict)
     frames_to_read: int | None = None

@@ -10,7 +10,7 @@ from diagnostics.debug_agent.control import Control
 from diagnostics.debug_agent.live import LiveDebugger
 from diagnostics.debug_agent.policies import policy_for
 from diagnostics.debug_agent.project import Patch
-from diagnostics.debug_agent.recording import Destination, Recording
+from diagnostics.debug_agent.recording import DebugRecording, Destination
 from diagnostics.debug_agent.scrubbing import Secrets
 from diagnostics.debug_agent.settings import DebugRequest, Settings
 from diagnostics.debug_agent.steps import (
@@ -61,7 +61,7 @@ class DebugRun:
         self._unfixed = Verification()
         self._started, self._ended = _now(), ""
         self._about = self._description() | (about or {})
-        self.recording = Recording(self.record(), to, self.control)
+        self.recording = DebugRecording(self.record(), to, self.control)
 
     @property
     def is_running(self) -> bool:

@@ -14,7 +14,7 @@ from diagnostics.llm.config import BadConfig
 from ingest.adapters import records
 from ingest.adapters.formats.debugger import run_of
 from ingest.adapters.formats.debugger_steps import step_of
-from ingest.adapters.runs import ModelCall
+from ingest.adapters.runs import DraftModelCall
 from trajectory.records import jsonio, tokens
 from trajectory.records.scrub import Scrubber
 from trajectory.records.values import Json
@@ -37,7 +37,7 @@ class _Redaction(DefaultRedactionPolicy):
         return Scrubber().value(value)
 
 
-class Recording:
+class DebugRecording:
     def __init__(self, opening: Json, to: Destination, control: Control) -> None:
         self._run = run = run_of([opening])
         self.folder = to.folder / run.id if to.shared else to.folder
@@ -80,7 +80,7 @@ class Recording:
         if prompt:
             said = {"system": prompts.DECIDING, "user": prompt}
             messages = [{"role": role, "content": text} for role, text in said.items()]
-            call = ModelCall(messages, jsonio.compact(record["decision"]))
+            call = DraftModelCall(messages, jsonio.compact(record["decision"]))
             session.record_modelio(
                 records.model_call(run, step, call), step_index=step.index, validate=False
             )

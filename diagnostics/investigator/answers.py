@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, WithJsonSchema
 _Words = Annotated[str, Field(max_length=4000), WithJsonSchema({"type": "string"})]
 
 
-class Evidence(BaseModel):
+class CitedEvidence(BaseModel):
     path: str = Field(max_length=300, description="A bundle path, such as steps/0003.json.")
     quote: _Words = Field(
         default="", description="Words copied exactly from that file. Empty for a screenshot."
@@ -19,7 +19,7 @@ class Evidence(BaseModel):
     compared: bool = Field(default=False, description="Whether the path is in the compared run.")
 
 
-_Cited = Annotated[list[Evidence], Field(max_length=12)]
+_Cited = Annotated[list[CitedEvidence], Field(max_length=12)]
 
 
 class Claim(BaseModel):
@@ -27,7 +27,7 @@ class Claim(BaseModel):
 
     outcome: str
     why: str
-    evidence: list[Evidence]
+    evidence: list[CitedEvidence]
     subject: str = ""
     step: int | None = None
     change: str = ""

@@ -23,7 +23,13 @@ from pydantic_ai.usage import UsageLimits
 
 from diagnostics.investigator import answers, prompts, transcript, verifier
 from diagnostics.investigator.toolbox import Toolbox
-from diagnostics.investigator.transcript import Assignment, Entry, Result, Stopped, Witness
+from diagnostics.investigator.transcript import (
+    Assignment,
+    Result,
+    Stopped,
+    TranscriptEntry,
+    Witness,
+)
 from diagnostics.llm import failures, providers
 from diagnostics.llm.config import Config
 from diagnostics.tools.replies import Reply
@@ -65,7 +71,9 @@ class _Loop:
         # A judge that is told of suspects has been told the verdict.
         suspects = () if self._asked.criteria else self._asked.suspects
         overview = await sync_to_async(self._toolbox.briefing)(suspects)
-        await self._record(Entry(transcript.OBSERVATION, prompts.task_of(self._asked), overview))
+        await self._record(
+            TranscriptEntry(transcript.OBSERVATION, prompts.task_of(self._asked), overview)
+        )
         limits = UsageLimits(request_limit=self._config.max_steps)
         opening = prompts.opening(self._asked, overview)
         self._characters_sent += len(opening)
@@ -128,7 +136,9 @@ class _Loop:
         pictures = reply.pictures if self._asked.images else ()
         sources = list(dict.fromkeys(sha256 for each in pictures for sha256 in each.sources))
         self._witness.record(
-            Entry(transcript.TOOL_RESULT, function.__name__, reply.text, failed, images=sources)
+            TranscriptEntry(
+                transcript.TOOL_RESULT, function.__name__, reply.text, failed, images=sources
+            )
         )
         self.pictures_sent += len(pictures)
         self._characters_sent += len(reply.text)
@@ -142,30 +152,34 @@ class _Loop:
         problems = await sync_to_async(verifier.problems_of)(claims, self._asked, self._toolbox)
         self._result = Result([claim.model_dump() for claim in claims], problems)
         title = "The answer failed its checks" if problems else "The answer passed its checks"
-        await self._record(Entry(transcript.VERIFIER, title, "\n".join(problems), bool(problems)))
+        await self._record(
+            TranscriptEntry(transcript.VERIFIER, title, "\n".join(problems), bool(problems))
+        )
         may_repair = self._repairs < self._config.max_repairs
         if problems and may_repair and self._steps < self._config.max_steps:
             self._repairs, self._reflected = self._repairs + 1, True
             reflection = prompts.reflection(problems)
             title = f"Repair {self._repairs} of {self._config.max_repairs}"
-            await self._record(Entry(transcript.REFLECTION, title, reflection))
+            await self._record(TranscriptEntry(transcript.REFLECTION, title, reflection))
             raise ModelRetry(reflection)
         return answer
 
     async def _before(self, request: ModelRequest) -> None:
         if not self._reflected and (complaint := _complaint(request)):
-            await self._record(Entry(transcript.REFLECTION, "Malformed reply", complaint, True))
+            await self._record(
+                TranscriptEntry(transcript.REFLECTION, "Malformed reply", complaint, True)
+            )
         self._steps, self._calls, self._reflected = self._steps + 1, 0, False
         await sync_to_async(self._witness.before_request)()
 
-    def _decision(self, response: ModelResponse) -> Entry:
+    def _decision(self, response: ModelResponse) -> TranscriptEntry:
         calls = [part for part in response.parts if isinstance(part, ToolCallPart)]
         said = [part.content for part in response.parts if isinstance(part, TextPart)]
         spelled = [f"{call.tool_name} {call.args_as_json_str()}" for call in calls]
         text = "\n".join([*said, *spelled])
         self._characters_sent += len(text)
         sent = self._characters_sent // _CHARACTERS_A_TOKEN + self.pictures_sent * _TOKENS_A_PICTURE
-        return Entry(
+        return TranscriptEntry(
             transcript.DECISION,
             ", ".join(call.tool_name for call in calls)[:200] or "No tool call",
             text[:20_000],
@@ -173,7 +187,7 @@ class _Loop:
             output_tokens=response.usage.output_tokens or len(text) // _CHARACTERS_A_TOKEN,
         )
 
-    async def _record(self, entry: Entry) -> None:
+    async def _record(self, entry: TranscriptEntry) -> None:
         await sync_to_async(self._witness.record)(entry)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from diagnostics.investigator.transcript import TOOL_RESULT, Assignment, Entry
+from diagnostics.investigator.transcript import TOOL_RESULT, Assignment, TranscriptEntry
 
 INSTRUCTIONS = """\
 You investigate one recorded run of a computer-use agent, with read-only tools.
@@ -50,7 +50,7 @@ def reflection(problems: Sequence[str]) -> str:
     return "\n".join(["The answer failed its checks:", *listed, fix])
 
 
-def _so_far(entries: Sequence[Entry]) -> str:
+def _so_far(entries: Sequence[TranscriptEntry]) -> str:
     """As text, so that no screenshot is kept and any provider can go on from it."""
     lines = (
         f"[{each.kind}] {each.title}\n"

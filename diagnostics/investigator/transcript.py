@@ -20,7 +20,7 @@ LONGEST_QUESTION = 2000
 
 
 @dataclass(frozen=True)
-class Entry:
+class TranscriptEntry:
     kind: str
     title: str
     text: str = ""
@@ -36,7 +36,7 @@ class Assignment:
 
     question: str = ""
     criteria: Sequence[str] = ()
-    earlier: Sequence[Entry] = ()
+    earlier: Sequence[TranscriptEntry] = ()
     images: bool = True
     suspects: Sequence[Suspect] = ()
 
@@ -52,7 +52,7 @@ class Result:
 class Witness(Protocol):
     """Either method may raise `Stopped`."""
 
-    def record(self, entry: Entry) -> None: ...
+    def record(self, entry: TranscriptEntry) -> None: ...
 
     def before_request(self) -> None: ...
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from diagnostics.investigator.answers import Claim, Evidence
+from diagnostics.investigator.answers import CitedEvidence, Claim
 from diagnostics.investigator.toolbox import Toolbox
 from diagnostics.investigator.transcript import Assignment
 from trajectory.records import jsonio
@@ -40,7 +40,7 @@ def _of_claim(claim: Claim, toolbox: Toolbox) -> Iterator[str]:
         yield "It does not say what to change."
 
 
-def _of_evidence(evidence: Evidence, asked: Assignment, toolbox: Toolbox) -> str:
+def _of_evidence(evidence: CitedEvidence, asked: Assignment, toolbox: Toolbox) -> str:
     path, quote = evidence.path, _evenly_spaced(evidence.quote)
     try:
         text = toolbox.text_at(path, evidence.compared)

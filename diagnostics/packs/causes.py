@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from diagnostics.packs.findings import Finding
+from diagnostics.packs.findings import RuleFinding
 from diagnostics.packs.mantis import FAMILY_RULE_IDS
 from diagnostics.packs.reported import NO_REASON, UNCLASSIFIED
 from diagnostics.packs.sdk_packs import ABOUT_THE_RECORDING
@@ -46,8 +46,8 @@ _EXPLAINED_BY: dict[str, tuple[str, ...]] = {
 }
 
 
-def one_per_cause(findings: Sequence[Finding]) -> Iterator[Finding]:
-    covering: dict[tuple[str, int | None], list[Finding]] = defaultdict(list)
+def one_per_cause(findings: Sequence[RuleFinding]) -> Iterator[RuleFinding]:
+    covering: dict[tuple[str, int | None], list[RuleFinding]] = defaultdict(list)
     for finding in findings:
         for index in finding.steps or (None,):
             covering[finding.rule_id, index].append(finding)
@@ -65,7 +65,7 @@ def one_per_cause(findings: Sequence[Finding]) -> Iterator[Finding]:
             yield replace(finding, explained_by=cause.key)
 
 
-def _fold_repeats(findings: Iterable[Finding]) -> Iterator[Finding]:
+def _fold_repeats(findings: Iterable[RuleFinding]) -> Iterator[RuleFinding]:
     """The `cua` pack reports each step of a streak, and each step with one flaw of recording."""
     streaks: dict[tuple[str, bool, bool], tuple[str, int]] = {}
     for finding in findings:
@@ -80,7 +80,7 @@ def _fold_repeats(findings: Iterable[Finding]) -> Iterator[Finding]:
         yield replace(finding, explained_by=first)
 
 
-def with_crash_explaining(findings: Sequence[Finding]) -> list[Finding]:
+def with_crash_explaining(findings: Sequence[RuleFinding]) -> list[RuleFinding]:
     """An exception says more than that the run stopped, or that its last step failed with it."""
     crash = next((each for each in findings if each.rule_id == "run.crashed"), None)
     return [
@@ -89,14 +89,14 @@ def with_crash_explaining(findings: Sequence[Finding]) -> list[Finding]:
     ]
 
 
-def _follows_from(crash: Finding, finding: Finding) -> bool:
+def _follows_from(crash: RuleFinding, finding: RuleFinding) -> bool:
     if finding.rule_id == "run.failed_step" and not finding.recovered:
         is_last = finding.last_step == crash.last_step
         return is_last and finding.signature.get("failure_class") == UNCLASSIFIED
     return finding.rule_id in ("run.halted", "mantis.halted", "run.unclosed")
 
 
-def with_halt_explained(findings: Sequence[Finding]) -> list[Finding]:
+def with_halt_explained(findings: Sequence[RuleFinding]) -> list[RuleFinding]:
     """A halt that names no class and no reason adds nothing to the issue of its likely cause."""
     causes = [
         each
@@ -110,25 +110,25 @@ def with_halt_explained(findings: Sequence[Finding]) -> list[Finding]:
     ]
 
 
-def _is_bare_halt(finding: Finding) -> bool:
+def _is_bare_halt(finding: RuleFinding) -> bool:
     bare = finding.rule_id == "run.halted" and finding.signature.get("reason") == NO_REASON
     return bare and not finding.explained_by
 
 
-def suspect_step(findings: Iterable[Finding]) -> int | None:
+def suspect_step(findings: Iterable[RuleFinding]) -> int | None:
     standing = (each for each in findings if not each.recovered and not each.contradicted)
     return min(
         (each.suspect_step for each in standing if each.suspect_step is not None), default=None
     )
 
 
-def _explains(cause: Finding, finding: Finding) -> bool:
+def _explains(cause: RuleFinding, finding: RuleFinding) -> bool:
     """A cause accounts for most of the finding's steps, and was not overcome while it stands."""
     shared = finding.step_set & cause.step_set
     return 2 * len(shared) >= len(finding.steps) and (finding.recovered or not cause.recovered)
 
 
-def _is_part_of(cause: Finding, finding: Finding) -> bool:
+def _is_part_of(cause: RuleFinding, finding: RuleFinding) -> bool:
     """A stuck stretch or a loop cites each of its dead actions, so they need no findings."""
     whole = cause.rule_id in ("screen.stuck", "run.loop") and finding.step_set <= cause.step_set
     return whole and finding.rule_id == "screen.no_effect"

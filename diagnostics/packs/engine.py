@@ -15,7 +15,7 @@ from diagnostics.packs.causes import (
     with_halt_explained,
 )
 from diagnostics.packs.context import RunContext
-from diagnostics.packs.findings import SEVERITIES, Finding
+from diagnostics.packs.findings import SEVERITIES, RuleFinding
 from diagnostics.packs.folder import read_folder
 from diagnostics.packs.frames import Frames
 from diagnostics.packs.rules import RunRule
@@ -23,10 +23,10 @@ from trajectory.records.values import Json
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class RulesResult:
     """`suspect_step` is None unless the run failed and an unrecovered finding points at a step."""
 
-    findings: list[Finding]
+    findings: list[RuleFinding]
     suspect_step: int | None
     errors: list[RuleError]
     succeeded: bool | None
@@ -45,7 +45,7 @@ def diagnose_folder(
     frames: Frames | None = None,
     run: RunContext | None = None,
     load_installed: PackLoader = load_pack,
-) -> Diagnosis:
+) -> RulesResult:
     """Run the named packs, or all. Augur's own read `run`, if the run is kept elsewhere too."""
     run = run or read_folder(bundle_dir, frames)
     return _diagnose(run, bundle_dir, packs, disabled, severities, load_installed)
@@ -56,7 +56,7 @@ def diagnose_run(
     *,
     disabled: Collection[str] = (),
     severities: Mapping[str, str] | None = None,
-) -> Diagnosis:
+) -> RulesResult:
     """Run Augur's own packs, which need no folder."""
     return _diagnose(run, None, OWN_PACKS, disabled, severities)
 
@@ -68,7 +68,7 @@ def _diagnose(
     disabled: Collection[str],
     severities: Mapping[str, str] | None,
     load_installed: PackLoader = load_pack,
-) -> Diagnosis:
+) -> RulesResult:
     chosen = _checked(severities or {})
     packs, errors = load_packs(names, load_installed)
     installed = bool(packs.keys() - {*OWN_PACKS, "cua"})
@@ -82,7 +82,7 @@ def _diagnose(
     findings = with_halt_explained(with_crash_explaining(graded))
     findings.sort(key=lambda finding: (finding.step_index is None, finding.step_index))
     suspect = suspect_step(findings) if run.succeeded is False else None
-    return Diagnosis(findings, suspect, errors, run.succeeded)
+    return RulesResult(findings, suspect, errors, run.succeeded)
 
 
 def _checked(severities: Mapping[str, str]) -> Mapping[str, str]:
@@ -96,7 +96,7 @@ def _checked(severities: Mapping[str, str]) -> Mapping[str, str]:
 
 def _isolated(
     rule: Rule, run: RunContext, bundle: BundleContext | None, errors: list[RuleError]
-) -> Iterator[Finding]:
+) -> Iterator[RuleFinding]:
     try:
         if isinstance(rule, RunRule):
             yield from rule.findings(run)
@@ -106,6 +106,6 @@ def _isolated(
         errors.append(RuleError.of(rule_id_of(rule), error))
 
 
-def _distinct(findings: Iterable[Finding], disabled: Collection[str]) -> list[Finding]:
+def _distinct(findings: Iterable[RuleFinding], disabled: Collection[str]) -> list[RuleFinding]:
     # A rule may emit under other ids than its own, and two packs may hold the same rule.
     return list({each.key: each for each in findings if each.rule_id not in disabled}.values())

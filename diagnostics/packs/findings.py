@@ -15,7 +15,7 @@ _VARIABLE = re.compile(r"https?://\S+|[^\s@]+@\S+|[\w-]*\d[\w-]*(?:[.,:]\d+)*")
 
 
 @dataclass(frozen=True)
-class Finding:
+class RuleFinding:
     """`record` is a valid `diagnostic_finding`, and `key` names it within its run.
 
     `signature` says what happened where, without ids or numbers: findings of one rule with equal
@@ -65,7 +65,7 @@ class Finding:
             return False
         return not self.recovered or run_succeeded is False
 
-    def with_severity(self, severity: str) -> "Finding":
+    def with_severity(self, severity: str) -> "RuleFinding":
         """A recovered finding is never more than `low`."""
         capped = "low" if self.recovered and severity != "info" else severity
         return replace(self, record=self.record | {"severity": capped})

@@ -14,7 +14,7 @@ NO_REASON = "no halt reason"
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedStretch:
     """Neighbouring steps that failed in one way."""
 
     failure_class: str
@@ -33,10 +33,10 @@ class Halt:
 
     failure_class: str
     reason: str
-    cause: Failure | None
+    cause: FailedStretch | None
 
 
-def failures(run: RunContext) -> list[Failure]:
+def failures(run: RunContext) -> list[FailedStretch]:
     steps = run.derived(timeline)
     failed = {step.index: _failed_attempt(step) for step in steps}
     worked = (each.index for each in steps if not each.passive and _worked(each))
@@ -50,7 +50,7 @@ def failures(run: RunContext) -> list[Failure]:
                 attempt, "recovery_decision", "reason"
             )
             recovered = bool(run.succeeded) or _worked(last) or last_success > last.index
-            found.append(Failure(name, same, as_text(reason), recovered))
+            found.append(FailedStretch(name, same, as_text(reason), recovered))
     return found
 
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from augur_sdk.diagnostics import BundleContext, RuleResult
 
 from diagnostics.packs.context import RunContext
-from diagnostics.packs.findings import Finding
+from diagnostics.packs.findings import RuleFinding
 from diagnostics.packs.folder import read_folder
 from diagnostics.packs.timeline import by_index
 from trajectory.actions import Box
@@ -53,9 +53,9 @@ class RunRule:
             _RUNS[ctx] = read_folder(ctx.bundle_dir)
         result.findings.extend(cast(Any, each.marked_record) for each in self.findings(_RUNS[ctx]))
 
-    def findings(self, run: RunContext) -> Iterator[Finding]:
+    def findings(self, run: RunContext) -> Iterator[RuleFinding]:
         for report in self.check(run):
-            yield Finding(
+            yield RuleFinding(
                 record=self._record(run, report),
                 key=f"{self.rule_id}:{report.key or (report.steps[0] if report.steps else 'run')}",
                 signature=report.signature,

@@ -15,7 +15,7 @@ from augur_sdk.diagnostics import BundleContext, Rule, RuleResult
 from diagnostics.packs.boxes import holds
 from diagnostics.packs.context import RunContext
 from diagnostics.packs.effects import effects
-from diagnostics.packs.findings import Finding, normalised
+from diagnostics.packs.findings import RuleFinding, normalised
 from diagnostics.packs.reported import failures
 from diagnostics.packs.timeline import MeasuredStep, by_index, timeline
 from diagnostics.packs.wording import action_name, crop, picture
@@ -51,7 +51,7 @@ def bundle_context(bundle_dir: Path, run: RunContext, *, whole: bool) -> BundleC
     return bundle
 
 
-def findings(rule: Rule, bundle: BundleContext, run: RunContext) -> Iterator[Finding]:
+def findings(rule: Rule, bundle: BundleContext, run: RunContext) -> Iterator[RuleFinding]:
     """The rule's valid findings. What went wrong, if anything did, is raised after them."""
     result = RuleResult()
     fault: Exception | None = None
@@ -77,10 +77,10 @@ def _validator() -> Any:
     return validator_for("diagnostic_finding")
 
 
-def _judged(record: Json, key: str, run: RunContext) -> Finding:
+def _judged(record: Json, key: str, run: RunContext) -> RuleFinding:
     index = as_whole(record.get("step_index"))
     signature = {"summary": normalised(record["summary"])}
-    finding = Finding(record, key, signature, steps=() if index is None else (index,))
+    finding = RuleFinding(record, key, signature, steps=() if index is None else (index,))
     step = None if index is None else run.derived(by_index).get(index)
     if step:
         finding = replace(finding, screenshot=picture(step), region=crop(step))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from diagnostics.packs.context import RunContext
-from diagnostics.packs.findings import Finding
+from diagnostics.packs.findings import RuleFinding
 
 # Enough for a loop to form and for the agent to leave it.
 WINDOW_STEPS = 50
@@ -14,8 +14,8 @@ _LEAD_IN = 5
 
 
 def merge_window(
-    kept: Sequence[Finding], latest: Sequence[Finding], window: RunContext
-) -> list[Finding]:
+    kept: Sequence[RuleFinding], latest: Sequence[RuleFinding], window: RunContext
+) -> list[RuleFinding]:
     """The run's findings, given those `kept` so far and the `latest` of `window`.
 
     Inside the window the latest replace what was kept. One that goes on from before it keeps its
@@ -44,6 +44,6 @@ def merge_window(
     ]
 
 
-def _goes_on(earlier: Finding, later: Finding) -> bool:
+def _goes_on(earlier: RuleFinding, later: RuleFinding) -> bool:
     overlap = earlier.rule_id == later.rule_id and not earlier.step_set.isdisjoint(later.steps)
     return overlap or earlier.key == later.key

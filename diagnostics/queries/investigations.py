@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from diagnostics.investigator.transcript import Assignment, Entry
+from diagnostics.investigator.transcript import Assignment, TranscriptEntry
 from diagnostics.llm import config
 from diagnostics.models import Investigation, InvestigationEntry, InvestigatorPolicy, TokenUse
 from diagnostics.queries.suspects import suspicion_of
@@ -77,9 +77,9 @@ def assignment(investigation: Investigation) -> Assignment:
     before = thread(investigation).filter(pk__lt=investigation.pk)
     kept = InvestigationEntry.objects.filter(investigation__in=before)
     rows = kept.order_by("investigation", "number").values_list(
-        *(each.name for each in fields(Entry))
+        *(each.name for each in fields(TranscriptEntry))
     )
-    earlier = [Entry(*row) for row in rows]
+    earlier = [TranscriptEntry(*row) for row in rows]
     suspects = suspicion_of(investigation.run).suspects
     return Assignment(
         investigation.question, investigation.criteria, earlier, investigation.images, suspects

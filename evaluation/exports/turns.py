@@ -25,7 +25,7 @@ class Turns:
         self.run = run
         self._trajectory = trajectory_of(run)
 
-    def every_row(self) -> Iterator[tuple[Json, chat.Turn]]:
+    def every_row(self) -> Iterator[tuple[Json, chat.TrainingTurn]]:
         """The policy's own model calls where a step has any, else the step itself."""
         for step, recorded, made_up in self._turns():
             yield from self._rows(step, recorded or [made_up])
@@ -48,7 +48,7 @@ class Turns:
             (self._data_urls([first.before.image.sha256]) or []) if first and first.before else []
         )
 
-    def _turns(self) -> Iterator[tuple[Step, list[chat.Turn], chat.Turn]]:
+    def _turns(self) -> Iterator[tuple[Step, list[chat.TrainingTurn], chat.TrainingTurn]]:
         calls = self._calls_by_step()
         earlier = deque[str](maxlen=_EARLIER_ACTIONS)
         for step in self._steps():
@@ -59,12 +59,14 @@ class Turns:
             )
             earlier.append(chat.action_line(step))
 
-    def _rows(self, step: Step, turns: list[chat.Turn]) -> Iterator[tuple[Json, chat.Turn]]:
+    def _rows(
+        self, step: Step, turns: list[chat.TrainingTurn]
+    ) -> Iterator[tuple[Json, chat.TrainingTurn]]:
         for turn in turns:
             if (urls := self._data_urls(turn.images)) is not None:
                 yield self._row(step, turn, urls), turn
 
-    def _row(self, step: Step, turn: chat.Turn, urls: list[str]) -> Json:
+    def _row(self, step: Step, turn: chat.TrainingTurn, urls: list[str]) -> Json:
         return {
             "prompt": turn.prompt,
             "completion": turn.completion,
@@ -86,7 +88,7 @@ class Turns:
             calls[index].append(pk)
         return calls
 
-    def _recorded(self, pks: list[int]) -> list[chat.Turn]:
+    def _recorded(self, pks: list[int]) -> list[chat.TrainingTurn]:
         if not pks:
             return []
         # Their names end in a number without leading zeros.

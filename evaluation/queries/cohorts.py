@@ -21,7 +21,7 @@ from evaluation.figures import Figures
 from evaluation.queries.backlog import Backlog
 from evaluation.queries.measuring import figures_by
 from evaluation.queries.standings import having
-from evaluation.statistics import Score
+from evaluation.statistics import TaskScore
 from ingest.models import Run
 from trajectory.records import jsonio
 from trajectory.records.conventions import UNCLOSED
@@ -70,7 +70,7 @@ def figures_of(runs: QuerySet[Run]) -> Figures:
     return figures_by(runs, _EVERYTHING)[""]
 
 
-def task_scores(runs: QuerySet[Run]) -> dict[str, Score]:
+def task_scores(runs: QuerySet[Run]) -> dict[str, TaskScore]:
     return figures_of(runs).task_scores
 
 

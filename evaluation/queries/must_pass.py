@@ -6,7 +6,7 @@ from evaluation.models import EvalVersion
 from evaluation.queries import cohorts, tasks
 from evaluation.queries.backlog import Backlog
 from evaluation.queries.standings import apart, having, standing
-from evaluation.statistics import NO_TASK, Score
+from evaluation.statistics import NO_TASK, TaskScore
 from ingest.models import Run
 from ingest.models.runs import RUNNING
 from trajectory.records.conventions import UNCLOSED
@@ -27,7 +27,7 @@ def results(version: EvalVersion, runs: QuerySet[Run]) -> Json:
     backlog, figures, undecided = Backlog.of(runs), cohorts.figures_of(runs), _undecided(runs)
     scores = _with_failed_parents(figures.task_scores, runs)
     rows = [
-        _row(name, scores.get(key, Score(0, 0)), undecided.get(key, 0))
+        _row(name, scores.get(key, TaskScore(0, 0)), undecided.get(key, 0))
         for key, name in tasks.names_of(sorted(wanted)).items()
     ]
     statuses = {row["status"] for row in rows}
@@ -41,12 +41,14 @@ def results(version: EvalVersion, runs: QuerySet[Run]) -> Json:
     }
 
 
-def _with_failed_parents(counted: dict[str, Score], runs: QuerySet[Run]) -> dict[str, Score]:
+def _with_failed_parents(
+    counted: dict[str, TaskScore], runs: QuerySet[Run]
+) -> dict[str, TaskScore]:
     """A rate counts a fan-out's children, which may all pass while the whole fails."""
     scores = dict(counted)
     for key, failed in _by_task(having(runs, "parent").filter(success=False)).items():
-        passed, tried = scores.get(key, Score(0, 0))
-        scores[key] = Score(passed, tried + failed)
+        passed, tried = scores.get(key, TaskScore(0, 0))
+        scores[key] = TaskScore(passed, tried + failed)
     return scores
 
 
@@ -60,7 +62,7 @@ def _by_task(runs: QuerySet[Run]) -> dict[str, int]:
     return dict(runs.order_by().values_list("task_key").annotate(Count("id")))
 
 
-def _row(name: str, score: Score, undecided: int) -> Json:
+def _row(name: str, score: TaskScore, undecided: int) -> Json:
     failed = score.runs - score.passed
     return {
         "task": name,

@@ -16,20 +16,20 @@ _MOST_MEGAPIXELS = 1000
 
 
 @dataclass(frozen=True)
-class Screenshot:
+class CaseScreenshot:
     data: bytes = field(repr=False)
     media_type: str
     size: Size
 
     @classmethod
-    def of(cls, data: bytes) -> "Screenshot":
+    def of(cls, data: bytes) -> "CaseScreenshot":
         """Raises a Refusal. The bytes give the type, since every frame is named `.png`."""
         found = images.inspect(data, _MOST_MEGAPIXELS)
         return cls(data, found.media_type, (found.width, found.height))
 
 
 @dataclass(frozen=True)
-class Case:
+class ReplayCase:
     """`recorded` is the step's record. With a reason in `skipped`, no agent is asked."""
 
     id: str
@@ -39,7 +39,7 @@ class Case:
     task_id: str
     recorded: Json
     expectation: Expectation
-    screenshot: Screenshot | None = None
+    screenshot: CaseScreenshot | None = None
     page_text: str | None = None
     prior_steps: Sequence[Json] = ()
     skipped: str = ""
@@ -94,7 +94,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class CaseResult:
-    case: Case
+    case: ReplayCase
     trials: Sequence[Trial]
 
     @property

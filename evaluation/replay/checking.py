@@ -11,8 +11,8 @@ from trajectory.actions import Action, Size
 from trajectory.attempts import Attempt
 from trajectory.comparing import (
     BETWEEN_RUNS,
+    ActionDifference,
     Aimed,
-    Difference,
     Tolerance,
     are_fractions,
     difference,
@@ -185,7 +185,7 @@ def _is_blank(action: Action) -> bool:
     return action.name == action.kind and not (inputs.input_of(action) or "text" in action.params)
 
 
-def _from_right(right: Step, answer: Step, expectation: Expectation) -> Difference | None:
+def _from_right(right: Step, answer: Step, expectation: Expectation) -> ActionDifference | None:
     """One right action may come within a batch, such as typing after a click on the field."""
     wanted, given = _deeds(right), _deeds(answer)
     if not wanted[1:]:
@@ -220,12 +220,14 @@ def _unlabelled(action: Action) -> Action:
     return replace(action, params={k: v for k, v in action.params.items() if k != "text"})
 
 
-def _difference(wanted: list[Aimed], given: list[Aimed], tolerance: Tolerance) -> Difference | None:
+def _difference(
+    wanted: list[Aimed], given: list[Aimed], tolerance: Tolerance
+) -> ActionDifference | None:
     if [verb_of(each.action) for each in wanted] != [verb_of(each.action) for each in given]:
-        return Difference.ACTION
+        return ActionDifference.ACTION
     for one, other in zip(wanted, given, strict=True):
         found = difference(one, other, tolerance)
-        if found == Difference.PLACE and not _are_comparable(one, other, tolerance):
+        if found == ActionDifference.PLACE and not _are_comparable(one, other, tolerance):
             found = _by_shared_element(one, other)
         if found:
             return found
@@ -236,11 +238,13 @@ def _are_comparable(one: Aimed, other: Aimed, tolerance: Tolerance) -> bool:
     return bool((one.points or tolerance.box) and other.points)
 
 
-def _by_shared_element(one: Aimed, other: Aimed) -> Difference | None:
+def _by_shared_element(one: Aimed, other: Aimed) -> ActionDifference | None:
     """Typing, keys and scrolling need no place, so only a place that both name can differ."""
     own, theirs = inputs.element_of(one.action), inputs.element_of(other.action)
     if shared := own.keys() & theirs.keys():
-        return Difference.PLACE if any(str(own[k]) != str(theirs[k]) for k in shared) else None
+        return (
+            ActionDifference.PLACE if any(str(own[k]) != str(theirs[k]) for k in shared) else None
+        )
     if one.action.kind in _PLACED:
         raise _Incomparable("the two do not both name a point, or both an element")
     return None

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from evaluation.replay import checking
 from evaluation.replay.agents import Agent, NoAnswer
-from evaluation.replay.cases import ERROR, FAILED, PASSED, Case, CaseResult, Trial
+from evaluation.replay.cases import ERROR, FAILED, PASSED, CaseResult, ReplayCase, Trial
 from trajectory.records.values import Json
 
 # Results come in order, so this many cases for each agent may wait behind a slow one.
@@ -46,8 +46,8 @@ class Runner:
         for agent in self._agents:
             agent.close()
 
-    def results(self, cases: Iterable[Case]) -> Iterator[CaseResult]:
-        waiting: deque[tuple[Case, list[Future[Trial]]]] = deque()
+    def results(self, cases: Iterable[ReplayCase]) -> Iterator[CaseResult]:
+        waiting: deque[tuple[ReplayCase, list[Future[Trial]]]] = deque()
         for case in cases:
             repeats = range(0 if case.skipped else self._repeats)
             waiting.append((case, [self._threads.submit(self._trial, case) for _ in repeats]))
@@ -59,7 +59,7 @@ class Runner:
         while waiting:
             yield _result(*waiting.popleft())
 
-    def _trial(self, case: Case) -> Trial:
+    def _trial(self, case: ReplayCase) -> Trial:
         agent = self._idle.get()
         try:
             with TemporaryDirectory(prefix="augur-", ignore_cleanup_errors=True) as folder:
@@ -69,7 +69,7 @@ class Runner:
             self._idle.put(agent)
 
 
-def trial_of(case: Case, ask: Callable[[], object]) -> Trial:
+def trial_of(case: ReplayCase, ask: Callable[[], object]) -> Trial:
     started, clock = datetime.now(UTC), time.monotonic()
     try:
         action: Json = checking.action_in(ask())
@@ -81,5 +81,5 @@ def trial_of(case: Case, ask: Callable[[], object]) -> Trial:
     return Trial(FAILED if fault else PASSED, fault, action, started, seconds)
 
 
-def _result(case: Case, trials: list[Future[Trial]]) -> CaseResult:
+def _result(case: ReplayCase, trials: list[Future[Trial]]) -> CaseResult:
     return CaseResult(case, [each.result() for each in trials])

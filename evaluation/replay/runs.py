@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from evaluation.replay.cases import PASSED, Case, Trial
+from evaluation.replay.cases import PASSED, ReplayCase, Trial
 from ingest.adapters import records
 from ingest.adapters.actions import DraftAction
 from ingest.adapters.runs import DraftRun, DraftStep, DraftVerdict, ToolReply
@@ -31,7 +31,7 @@ class Replay:
     id: str = field(default_factory=lambda: f"replay-{secrets.token_hex(5)}")
 
 
-def batch_of(replay: Replay, number: int, case: Case, trial: Trial) -> Json:
+def batch_of(replay: Replay, number: int, case: ReplayCase, trial: Trial) -> Json:
     """The whole run, for `POST /runs/{id}/batch`. A bundle costs the server far more."""
     run = _draft(replay, number, case, trial)
     (step,) = run.steps
@@ -53,7 +53,7 @@ def batch_of(replay: Replay, number: int, case: Case, trial: Trial) -> Json:
     }
 
 
-def _draft(replay: Replay, number: int, case: Case, trial: Trial) -> DraftRun:
+def _draft(replay: Replay, number: int, case: ReplayCase, trial: Trial) -> DraftRun:
     action = trial.action or {"type": NO_ANSWER}
     own = {key: value for key, value in action.items() if key not in ("type", "params")}
     ended = trial.started + timedelta(seconds=trial.seconds)
@@ -88,5 +88,5 @@ def _draft(replay: Replay, number: int, case: Case, trial: Trial) -> DraftRun:
     )
 
 
-def _verdict(case: Case, trial: Trial) -> DraftVerdict:
+def _verdict(case: ReplayCase, trial: Trial) -> DraftVerdict:
     return DraftVerdict(trial.status == PASSED, f"{trial.reason} Expected {case.expected}.".strip())

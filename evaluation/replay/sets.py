@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evaluation import fixtures
-from evaluation.replay.cases import Case, Screenshot
+from evaluation.replay.cases import CaseScreenshot, ReplayCase
 from evaluation.replay.checking import obstacle
 from evaluation.replay.expectations import Expectation, Expects, Faults
 from ingest.adapters.zips import is_zip
@@ -41,10 +41,10 @@ class VersionSet:
         """How many steps come from a zip that says nothing of what is right."""
         return sum("expectation" not in entry for entry in self.entries)
 
-    def cases(self, expects: Expects | None = None) -> Iterator[Case]:
+    def cases(self, expects: Expects | None = None) -> Iterator[ReplayCase]:
         return (self.case(entry, expects) for entry in self.entries)
 
-    def case(self, entry: Json, expects: Expects | None = None) -> Case:
+    def case(self, entry: Json, expects: Expects | None = None) -> ReplayCase:
         """Raises a Refusal if one of its files is damaged."""
         uid = as_text(entry.get("fixture_id"))
         try:
@@ -52,7 +52,7 @@ class VersionSet:
         except Refusal as refusal:
             raise refusal.about(f"The step {uid}") from None
 
-    def _case(self, uid: str, entry: Json, expects: Expects | None) -> Case:
+    def _case(self, uid: str, entry: Json, expects: Expects | None) -> ReplayCase:
         recorded = as_dict(jsonio.loads(self._read(fixtures.record_path(uid)) or "{}"))
         image = self._read(fixtures.image_path(uid), needed=bool(entry.get("fixture")))
         page = self._read(fixtures.page_text_path(uid))
@@ -62,7 +62,7 @@ class VersionSet:
             assumed = Expectation.assumed(recorded, entry.get("source"))
             expectation = Expectation(expects) if expects else assumed
         withheld = fixtures.image_path(uid) in (entry.get("withheld") or ())
-        return Case(
+        return ReplayCase(
             id=uid,
             run_id=as_text(entry.get("run_id")),
             step_index=as_whole(entry.get("step_index")) or 0,
@@ -70,7 +70,7 @@ class VersionSet:
             task_id=as_text(entry.get("task_spec_id")),
             recorded=recorded,
             expectation=expectation,
-            screenshot=Screenshot.of(image) if image else None,
+            screenshot=CaseScreenshot.of(image) if image else None,
             page_text=page.decode(errors="replace") if page else None,
             prior_steps=as_dicts(jsonio.loads(self._read(fixtures.prior_path(uid)) or "[]")),
             skipped="Its screenshot had yet to be masked. Fetch the version again." * withheld,
@@ -97,7 +97,7 @@ def version_in(path: Path) -> Iterator[VersionSet | None]:
         yield VersionSet(archive, tops[0].removesuffix(VERSION_FILE)) if found else None
 
 
-def cases_of_run(folder: Path, expects: Expects | None = None) -> Iterator[Case]:
+def cases_of_run(folder: Path, expects: Expects | None = None) -> Iterator[ReplayCase]:
     """A failed run is diagnosed first. A step that may or may not have been right is skipped."""
     run = FolderTrajectory(folder)
     faults = _faults_of(run) if run.succeeded is False and not expects else Faults()
@@ -106,7 +106,7 @@ def cases_of_run(folder: Path, expects: Expects | None = None) -> Iterator[Case]
     prior: deque[Json] = deque(maxlen=fixtures.MOST_PRIOR_STEPS)
     for step in run.steps():
         doubt = faults.doubt(step)
-        case = Case(
+        case = ReplayCase(
             id=f"{run.run_id}/{step.index}",
             run_id=run.run_id,
             step_index=step.index,
@@ -129,12 +129,12 @@ def _faults_of(run: FolderTrajectory) -> Faults:
     return Faults.among(run, explain(FailedRun(run.folder, (), {}), with_ocr=False).suspects)
 
 
-def _screenshot(run: FolderTrajectory, step: Step) -> Screenshot | None:
+def _screenshot(run: FolderTrajectory, step: Step) -> CaseScreenshot | None:
     data = run.pixels(step.before.image) if step.before else None
-    return Screenshot.of(data) if data else None
+    return CaseScreenshot.of(data) if data else None
 
 
-def _checked(case: Case) -> Case:
+def _checked(case: ReplayCase) -> ReplayCase:
     unseen = "" if case.screenshot or case.page_text else _NO_SCREEN
     reason = case.skipped or obstacle(case.recorded, case.expectation) or unseen
     return replace(case, skipped=reason)

@@ -9,7 +9,7 @@ from augur_schema import SCHEMA_VERSION
 
 from ingest.adapters import actions
 from ingest.adapters.fields import digest, present, summed
-from ingest.adapters.runs import DraftRun, DraftStep, DraftVerdict, Event, ModelCall
+from ingest.adapters.runs import DraftModelCall, DraftRun, DraftStep, DraftVerdict, Event
 from trajectory.records import conventions, tokens
 from trajectory.records.values import Json, as_dicts, timestamp
 from trajectory.vocabulary import CLICKS
@@ -67,7 +67,7 @@ def _branch(run: DraftRun) -> Json:
     }
 
 
-def model_call(run: DraftRun, step: DraftStep | None, call: ModelCall) -> Json:
+def model_call(run: DraftRun, step: DraftStep | None, call: DraftModelCall) -> Json:
     model = (step and step.model) or run.model or "unknown"
     return {
         "schema_version": SCHEMA_VERSION,

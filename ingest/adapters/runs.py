@@ -46,7 +46,7 @@ class Event:
 
 
 @dataclass(frozen=True)
-class ModelCall:
+class DraftModelCall:
     messages: list[Json]
     reply: str
 
@@ -64,7 +64,7 @@ class DraftStep:
     before: DraftFrame | None = None
     after: DraftFrame | None = None
     crop: DraftFrame | None = None
-    calls: list[ModelCall] = field(default_factory=list)
+    calls: list[DraftModelCall] = field(default_factory=list)
     text_before: str = ""
     text_after: str = ""
     elements: list[Element] = field(default_factory=list)
@@ -101,7 +101,7 @@ class DraftRun:
     costs: Json = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
-    calls: list[ModelCall] = field(default_factory=list)
+    calls: list[DraftModelCall] = field(default_factory=list)
     verifier: DraftVerdict | None = None
     judge: DraftVerdict | None = None
     first_frame: DraftFrame | None = None

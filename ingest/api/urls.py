@@ -25,10 +25,10 @@ urlpatterns = [
         views.JudgeDecision.as_view(),
         name="ingest-judge-decision",
     ),
-    path(f"{_RUN}/steps/<str:index>", views.Step.as_view(), name="ingest-step"),
+    path(f"{_RUN}/steps/<str:index>", views.StepUpload.as_view(), name="ingest-step"),
     path(
         f"{_RUN}/screenshots/<str:index>/<str:kind>",
-        views.Screenshot.as_view(),
+        views.ScreenshotUpload.as_view(),
         name="ingest-screenshot",
     ),
     path(f"{_RUN}/modelio/<str:file>", views.ModelCall.as_view(), name="ingest-model-call"),

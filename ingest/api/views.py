@@ -103,7 +103,7 @@ class Heartbeat(IngestView):
         return _stored()
 
 
-class Step(IngestView):
+class StepUpload(IngestView):
     record = "step"
 
     @_documented("Store a version of a step", schemas.record("step_trace"), parameters=[_INDEX])
@@ -114,7 +114,7 @@ class Step(IngestView):
         return _stored()
 
 
-class Screenshot(IngestView):
+class ScreenshotUpload(IngestView):
     record = "screenshot"
     body_limit = bodies.IMAGE
 

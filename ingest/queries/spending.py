@@ -35,7 +35,7 @@ def columns(contents: Contents, steps: Totals, model: str) -> Json:
         by_steps=[tokens.Use(name, counted) for name, counted in steps.tokens_by_model.items()],
         by_calls=[tokens.Use(**each) for each in calls["uses"]] if calls else [],
     )
-    estimate, version = prices.Estimate(), None
+    estimate, version = prices.CostEstimate(), None
     if spent.to_price:
         own, began = price_list(), as_time(session.get("started_at")) or run.created_at
         estimate, version = prices.estimate(spent.to_price, own.prices, began), own.version

@@ -6,7 +6,7 @@ from typing import Any
 from auggie_sdk import AugmentVerificationError, VerificationResult
 
 from augur_integrations._guard import never_raises
-from augur_integrations._recording import Recording, Step, status_after
+from augur_integrations._recording import OpenStep, Recording, status_after
 from augur_integrations._values import Json, as_text, describe, plain
 
 # What Auggie puts in place of a verdict when the model gave none that it could read.
@@ -18,8 +18,8 @@ class AuggieRun:
         self.recording = recording
         self._criteria = criteria
         self._thoughts: list[str] = []
-        self._tools: dict[str, Step] = {}
-        self._function: Step | None = None
+        self._tools: dict[str, OpenStep] = {}
+        self._function: OpenStep | None = None
         self._rounds: list[VerificationResult] = []
 
     def on_agent_thought(self, text: str) -> None:
@@ -109,7 +109,7 @@ class AuggieRun:
             step = self.recording.steps[-1]
             self.recording.judge(step, "run:success_criteria", _status(last), _assessment(last))
 
-    def _start(self, step_type: str, intent: str, **fields: Any) -> Step:
+    def _start(self, step_type: str, intent: str, **fields: Any) -> OpenStep:
         step = self.recording.start(step_type, intent, **fields)
         thoughts, self._thoughts = self._thoughts, []
         self.recording.reasoning(step, "".join(thoughts))

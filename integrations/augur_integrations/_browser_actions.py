@@ -18,7 +18,7 @@ _SAME = {"click", "navigate", "screenshot", "wait"}
 
 
 @dataclass(frozen=True)
-class Element:
+class DomElement:
     label: str
     # Left, top, right and bottom in the viewport's CSS pixels, when the before frame was taken.
     box: tuple[float, float, float, float] | None = None
@@ -34,7 +34,7 @@ class Screen:
     """What the model saw. `scale` is screenshot pixels per CSS pixel, when both are known."""
 
     scale: float | None = None
-    elements: Mapping[int, Element] = field(default_factory=dict)
+    elements: Mapping[int, DomElement] = field(default_factory=dict)
 
 
 def step_fields(actions: Sequence[Json], measured: Sequence[Json], screen: Screen) -> Json:
@@ -70,7 +70,7 @@ def _convert(action: Json, measured: Json, screen: Screen) -> Json:
         return {"type": kind, "params": params}
     scale = screen.scale or 1
     params = {**params, "x": round(x * scale), "y": round(y * scale)}
-    if "index" in params and not screen.elements.get(params["index"], Element("")).holds(x, y):
+    if "index" in params and not screen.elements.get(params["index"], DomElement("")).holds(x, y):
         params["measured_after_scroll"] = True
     space = "screenshot_px" if screen.scale else "viewport_css_px"
     return {"type": kind, "params": params, "coordinate_space": space}

@@ -18,7 +18,7 @@ from augur_integrations._recording import Options, Recording, status_after
 Hook = Callable[[Agent[Any, Any]], Awaitable[None]]
 
 
-class Recorder:
+class BrowserRecorder:
     def __init__(self, agent: Agent[Any, Any]) -> None:
         self.options: Options = {}
         self._agent = agent
@@ -62,7 +62,7 @@ class Recorder:
         secrets = collect_sensitive_data_values(agent.sensitive_data)
         scrub = functools.partial(redact_sensitive_string, sensitive_values=secrets)
         recording = Recording("browser-use", agent.task, agent.llm.model, self.options, scrub)
-        recording.session.bind_intervention(_Controls(agent, recording))
+        recording.session.bind_intervention(_BrowserControls(agent, recording))
         return BrowserRun(agent, recording)
 
 
@@ -80,7 +80,7 @@ async def _between_steps(current: BrowserRun, theirs: Hook | None, agent: Agent[
         await theirs(agent)
 
 
-class _Controls:
+class _BrowserControls:
     """Carries commands from the SDK's polling thread to the agent's event loop."""
 
     def __init__(self, agent: Agent[Any, Any], recording: Recording) -> None:

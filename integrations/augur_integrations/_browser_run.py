@@ -11,9 +11,9 @@ from browser_use.browser.views import BrowserStateSummary
 from browser_use.dom.views import EnhancedDOMTreeNode
 from PIL import Image
 
-from augur_integrations._browser_actions import Element, Screen, page_fingerprint, step_fields
+from augur_integrations._browser_actions import DomElement, Screen, page_fingerprint, step_fields
 from augur_integrations._guard import never_raises
-from augur_integrations._recording import Recording, Step
+from augur_integrations._recording import OpenStep, Recording
 from augur_integrations._values import Json
 
 _THOUGHTS = ("thinking", "evaluation_previous_goal", "memory", "next_goal")
@@ -23,7 +23,7 @@ class BrowserRun:
     def __init__(self, agent: Agent[Any, Any], recording: Recording) -> None:
         self.recording = recording
         self._agent = agent
-        self._step: Step | None = None
+        self._step: OpenStep | None = None
         self._screen = Screen()
         # An agent that runs again keeps its history and usage, which belong to earlier runs.
         self._first_item = self._next_item = len(agent.history.history)
@@ -95,7 +95,7 @@ class BrowserRun:
             # The step began before the model was called, which is earlier than it was shown.
             self.recording.backdate(step, item.metadata.step_start_time)
 
-    def _start(self, output: AgentOutput | None, image: bytes | None, url: str) -> Step:
+    def _start(self, output: AgentOutput | None, image: bytes | None, url: str) -> OpenStep:
         fields = step_fields(self._actions(output), [], Screen())
         step_type = fields.pop("step_type", "error")
         intent = (output.next_goal or output.memory or step_type) if output else "Decide what to do"
@@ -112,7 +112,7 @@ class BrowserRun:
         self.recording.reasoning(step, "\n\n".join(filter(None, thoughts)))
         return step
 
-    def _finish(self, step: Step, results: list[ActionResult], **fields: Any) -> None:
+    def _finish(self, step: OpenStep, results: list[ActionResult], **fields: Any) -> None:
         for result in results:
             if text := result.error or result.extracted_content or result.long_term_memory:
                 self.recording.reply(step, text, error=bool(result.error))
@@ -151,16 +151,16 @@ class BrowserRun:
     def _actions(self, output: AgentOutput | None) -> list[Json]:
         return [self.recording.clean(action) for action in output.action] if output else []
 
-    def _targets(self, state: BrowserStateSummary, output: AgentOutput) -> dict[int, Element]:
+    def _targets(self, state: BrowserStateSummary, output: AgentOutput) -> dict[int, DomElement]:
         nodes = state.dom_state.selector_map
         indexes = (action.get_index() for action in output.action)
         return {i: self._element(nodes[i]) for i in indexes if i is not None and i in nodes}
 
-    def _element(self, node: EnhancedDOMTreeNode) -> Element:
+    def _element(self, node: EnhancedDOMTreeNode) -> DomElement:
         label = self.recording.clean((node.ax_node and node.ax_node.name) or node.tag_name)
         if (box := node.absolute_position) is None:
-            return Element(label)
-        return Element(label, (box.x, box.y, box.x + box.width, box.y + box.height))
+            return DomElement(label)
+        return DomElement(label, (box.x, box.y, box.x + box.width, box.y + box.height))
 
 
 def _scale(image: bytes | None, state: BrowserStateSummary) -> float | None:

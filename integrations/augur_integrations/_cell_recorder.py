@@ -14,7 +14,7 @@ from pydantic_ai import RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import ModelResponse, ToolCallPart, UserPromptPart
 
-from augur_integrations._cell_run import CellRun, Page
+from augur_integrations._cell_run import CellPage, CellRun
 from augur_integrations._guard import never_raises
 from augur_integrations._recording import Options, Recording, status_after
 from augur_integrations._values import Json, as_text, describe
@@ -22,7 +22,7 @@ from augur_integrations._values import Json, as_text, describe
 _LOOK_S = 3
 
 
-class Recorder:
+class CellRecorder:
     def __init__(self, agent: Any) -> None:
         self.options: Options = {}
         self._agent = agent
@@ -60,7 +60,7 @@ class Recorder:
         names = (getattr(agent.llm, name, None) for name in ("model_name", "model"))
         model = next((name for name in (*names, agent.llm) if isinstance(name, str)), None)
         recording = Recording("browser-use", agent.task, model, self.options, scrub)
-        controls = _Controls(recording)
+        controls = _CellControls(recording)
         recording.session.bind_intervention(controls)
         return _Hooks(agent, CellRun(recording), controls)
 
@@ -84,7 +84,7 @@ class Killed(Exception):
     """browser-use ends its run on this, stops the browser, and returns a result with the error."""
 
 
-class _Controls:
+class _CellControls:
     """Carries commands from the SDK's polling thread to the agent's event loop."""
 
     def __init__(self, recording: Recording) -> None:
@@ -123,7 +123,7 @@ class _Controls:
 
 
 class _Hooks(AbstractCapability[Any]):
-    def __init__(self, agent: Any, current: CellRun, controls: _Controls) -> None:
+    def __init__(self, agent: Any, current: CellRun, controls: _CellControls) -> None:
         self.current, self.controls = current, controls
         self._agent = agent
 
@@ -180,23 +180,23 @@ class _Hooks(AbstractCapability[Any]):
             error = result.error if isinstance(result, ActionResult) else None
             self.current.ended(call.tool_call_id, "" if error else as_text(result), error or "")
 
-    async def _look(self) -> Page:
+    async def _look(self) -> CellPage:
         """The model sees the page only when it asks to, so the recorder takes its own frames."""
         # A hidden tab or an open dialog gives no frame, and that is no fault of the recorder's.
         with suppress(Exception):
             async with asyncio.timeout(_LOOK_S):
                 jpeg = await self._agent._final_screenshot()
                 return await asyncio.to_thread(self._page, jpeg)
-        return Page()
+        return CellPage()
 
-    def _page(self, jpeg: bytes | None) -> Page:
+    def _page(self, jpeg: bytes | None) -> CellPage:
         params = {"expression": "[location.href, devicePixelRatio]", "returnByValue": True}
         asked = {"method": "Runtime.evaluate", "params": params, "session_id": None}
         reply = _daemon_request(self._agent.browser._daemon_name(), asked, _LOOK_S)
         url, scale = reply["result"]["result"]["value"]
         if jpeg is None:
-            return Page(url=url)
+            return CellPage(url=url)
         png = io.BytesIO()
         with Image.open(io.BytesIO(jpeg)) as picture:
             picture.save(png, "PNG", compress_level=1)
-        return Page(png.getvalue(), url, scale)
+        return CellPage(png.getvalue(), url, scale)

@@ -9,7 +9,7 @@ from pydantic_ai.messages import ModelRequest, ModelResponse, ToolCallPart
 from augur_integrations._browser_actions import page_fingerprint
 from augur_integrations._cell_actions import cell_fields
 from augur_integrations._guard import never_raises
-from augur_integrations._recording import Recording, Step
+from augur_integrations._recording import OpenStep, Recording
 from augur_integrations._values import Json, as_text
 
 _FINISHING = ("finish", "finish_from_repl")
@@ -17,7 +17,7 @@ _HALTS = {"timeout": "time_limit", "max_steps": "max_steps"}
 
 
 @dataclass(frozen=True)
-class Page:
+class CellPage:
     """`scale` is the screenshot's pixels for a CSS pixel."""
 
     png: bytes | None = None
@@ -28,8 +28,8 @@ class Page:
 class CellRun:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
-        self._open: dict[str, Step] = {}
-        self._answering: Step | None = None
+        self._open: dict[str, OpenStep] = {}
+        self._answering: OpenStep | None = None
         self._thoughts = self._said = ""
         self._unspent: Counter[str] = Counter()
         self._usage: Counter[str] = Counter()
@@ -50,7 +50,7 @@ class CellRun:
         self._report(self._usage, None)
 
     @never_raises
-    def began(self, call: ToolCallPart | None, page: Page) -> None:
+    def began(self, call: ToolCallPart | None, page: CellPage) -> None:
         """Without a call, the model answered in plain text."""
         recording, fields = self.recording, self._fields(call, page)
         step_type = fields.pop("step_type")
@@ -115,7 +115,7 @@ class CellRun:
             )
         return "failed" if result.success is False else "succeeded"
 
-    def _fields(self, call: ToolCallPart | None, page: Page) -> Json:
+    def _fields(self, call: ToolCallPart | None, page: CellPage) -> Json:
         arguments = self.recording.clean(call.args_as_dict()) if call else {}
         if call and call.tool_name == "python" and isinstance(arguments.get("code"), str):
             # Cleaned again, since a literal's escapes can hide a secret in the code.

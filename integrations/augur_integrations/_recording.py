@@ -34,7 +34,7 @@ def status_after(error: BaseException) -> str:
 
 
 @dataclass
-class Step:
+class OpenStep:
     index: int
     record: Json
     began: float = field(default_factory=time.monotonic)
@@ -55,7 +55,7 @@ class Recording:
         options: Options,
         scrub: Callable[[str], str] = str,
     ) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[OpenStep] = []
         self._model = model
         self._scrub = scrub
         run_id = f"{client}-{uuid.uuid4().hex[:12]}"
@@ -75,7 +75,7 @@ class Recording:
     def clean(self, value: Any) -> Any:
         return plain(value, self._scrub)
 
-    def start(self, step_type: str, intent: str, **fields: Any) -> Step:
+    def start(self, step_type: str, intent: str, **fields: Any) -> OpenStep:
         index = len(self.steps)
         record = {
             "step_id": f"{self.session.run_id}/{index}",
@@ -89,30 +89,30 @@ class Recording:
         }
         if self._model:
             record["captured_versions"] = {"model": self._model}
-        step = Step(index, record)
+        step = OpenStep(index, record)
         self.steps.append(step)
         self.update(step, **fields)
         return step
 
-    def update(self, step: Step, **fields: Any) -> None:
+    def update(self, step: OpenStep, **fields: Any) -> None:
         step.record.update(fields)
         self.session.record_step(cast(StepTrace, dict(step.record)))
 
-    def finish(self, step: Step, status: str, **fields: Any) -> None:
+    def finish(self, step: OpenStep, status: str, **fields: Any) -> None:
         elapsed = round((time.monotonic() - step.began) * 1000)
         self.update(step, **{"status": status, "ended_at": now(), "duration_ms": elapsed, **fields})
 
-    def fail(self, step: Step, reason: str, **fields: Any) -> None:
+    def fail(self, step: OpenStep, reason: str, **fields: Any) -> None:
         self.finish(step, "failed", verdict=self.verdict("failed", reason), **fields)
 
-    def backdate(self, step: Step, epoch_seconds: float) -> None:
+    def backdate(self, step: OpenStep, epoch_seconds: float) -> None:
         elapsed = max(0, round((time.time() - epoch_seconds) * 1000))
         self.update(step, started_at=timestamp(epoch_seconds), duration_ms=elapsed)
 
     def verdict(self, status: str, reason: str) -> Json:
         return {"status": status, "reason": self.clean(reason)}
 
-    def judge(self, step: Step, judge_id: str, status: str, reason: str) -> None:
+    def judge(self, step: OpenStep, judge_id: str, status: str, reason: str) -> None:
         """A model's opinion. It is never an outcome, which Augur would take for a verifier's."""
         decision = {
             "judge_id": judge_id,
@@ -122,19 +122,19 @@ class Recording:
         }
         self.update(step, judge_decisions=[*step.record.get("judge_decisions", []), decision])
 
-    def frame(self, step: Step, kind: str, image: bytes) -> None:
+    def frame(self, step: OpenStep, kind: str, image: bytes) -> None:
         path = self.session.attach_observation(step_index=step.index, kind=kind, png_bytes=image)
         self.update(step, **{f"observation_{kind}": path})
 
-    def reasoning(self, step: Step, text: str) -> None:
+    def reasoning(self, step: OpenStep, text: str) -> None:
         if text.strip():
             self.event(step, "planner", "decision", text, reasoning=text)
 
-    def reply(self, step: Step, text: str, *, error: bool = False, **detail: Any) -> None:
+    def reply(self, step: OpenStep, text: str, *, error: bool = False, **detail: Any) -> None:
         kind = "error" if error else "observation"
         self.event(step, "dispatch", kind, text, tool_reply=text, **detail)
 
-    def event(self, step: Step | None, layer: str, kind: str, text: str, **detail: Any) -> None:
+    def event(self, step: OpenStep | None, layer: str, kind: str, text: str, **detail: Any) -> None:
         # Redacted before it is shortened, so that no secret is cut out of recognition.
         first_line = self.session.redaction_policy.apply(
             self.clean(text).strip().partition("\n")[0]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from evaluation.queries import comparisons
-from evaluation.statistics import NO_TASK, Score
+from evaluation.statistics import NO_TASK, TaskScore
 from evaluation.unclosed import ended
 from tests.evaluation.support import FAILED, finish, mark, refusal
 from tests.evaluation.test_gate import run
@@ -121,8 +121,8 @@ def test_a_rate_shows_the_range_that_unclosed_runs_leave_open(acme):
 
 
 def test_an_unclosed_run_with_no_task_goes_where_it_matters_most():
-    scores, others = {"many": Score(9, 9), "few": Score(1, 1)}, {"many": Score(1, 1)}
-    others |= {"few": Score(1, 1), "lost": Score(1, 1)}
+    scores, others = {"many": TaskScore(9, 9), "few": TaskScore(1, 1)}, {"many": TaskScore(1, 1)}
+    others |= {"few": TaskScore(1, 1), "lost": TaskScore(1, 1)}
     found = ended(scores, {NO_TASK: 2, "many": 1}, passed=False, paired_with=others)
-    assert found == {"many": Score(9, 10), "few": Score(1, 2), "lost": Score(0, 1)}
-    assert ended({}, {NO_TASK: 2}, passed=True, paired_with={}) == {NO_TASK: Score(2, 2)}
+    assert found == {"many": TaskScore(9, 10), "few": TaskScore(1, 2), "lost": TaskScore(0, 1)}
+    assert ended({}, {NO_TASK: 2}, passed=True, paired_with={}) == {NO_TASK: TaskScore(2, 2)}

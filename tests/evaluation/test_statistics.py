@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from evaluation.statistics import NO_TASK, Score, difference, rate, rate_of_runs
+from evaluation.statistics import NO_TASK, TaskScore, difference, rate, rate_of_runs
 
 TRIALS = 1000
 
@@ -12,7 +12,7 @@ def agent(chance, difficulty, repeats, luck, prefix=""):
     """`luck` moves all of one cohort's repeats of a task together."""
     odds = difficulty + chance.normal(0, luck, len(difficulty))
     passed = chance.binomial(repeats, 1 / (1 + np.exp(-odds)))
-    return {f"{prefix}{n}": Score(int(k), repeats[n]) for n, k in enumerate(passed)}
+    return {f"{prefix}{n}": TaskScore(int(k), repeats[n]) for n, k in enumerate(passed)}
 
 
 def called_different(before, after, luck, *, paired=True, gain=0.0):
@@ -61,32 +61,34 @@ def test_a_rates_interval_holds_the_true_rate(repeats):
 
 
 def test_independent_runs_get_the_textbook_intervals():
-    wilson = rate({NO_TASK: Score(81, 263)})
+    wilson = rate({NO_TASK: TaskScore(81, 263)})
     assert (wilson.low, wilson.high) == pytest.approx((0.2553, 0.3662), abs=1e-4)
-    newcombe = difference({NO_TASK: Score(48, 80)}, {NO_TASK: Score(56, 70)})
+    newcombe = difference({NO_TASK: TaskScore(48, 80)}, {NO_TASK: TaskScore(56, 70)})
     assert (newcombe.low, newcombe.high) == pytest.approx((0.0524, 0.3339), abs=1e-4)
 
 
 def test_one_task_run_many_times_does_not_outvote_the_others():
-    same = {str(n): Score(1, 1) for n in range(9)}
-    found = difference(same | {"x": Score(0, 500)}, same | {"x": Score(500, 500)})
+    same = {str(n): TaskScore(1, 1) for n in range(9)}
+    found = difference(same | {"x": TaskScore(0, 500)}, same | {"x": TaskScore(500, 500)})
     assert (found.verdict, found.value) == ("inconclusive", pytest.approx(0.1))
 
 
 def test_agreement_on_a_few_tasks_is_no_certainty():
-    same = {str(n): Score(1, 1) for n in range(4)}
+    same = {str(n): TaskScore(1, 1) for n in range(4)}
     assert difference(same, same).low < -0.5
 
 
 def test_no_runs_give_no_estimate():
     assert rate({}) is None
-    assert difference({}, {"a": Score(1, 1)}) is None
+    assert difference({}, {"a": TaskScore(1, 1)}) is None
 
 
 def test_a_rate_from_runs_is_the_rate_from_their_tasks():
     chance = random.Random(3)
     for _ in range(50):
         passed, failed = (chance.choices(["", *"abcde"], k=chance.randrange(9)) for _ in range(2))
-        tasks = {t: Score(passed.count(t), (passed + failed).count(t)) for t in {*passed, *failed}}
+        tasks = {
+            t: TaskScore(passed.count(t), (passed + failed).count(t)) for t in {*passed, *failed}
+        }
         ours, theirs = rate_of_runs(passed, failed), rate(tasks)
         assert ours == theirs or vars(ours) == pytest.approx(vars(theirs))

@@ -82,7 +82,7 @@ def test_many_short_prompts_pay_no_surcharge_under_any_spelling(model):
 
 def test_a_part_never_passes_for_the_whole():
     uses = [Use("gpt-4o", READ), Use("ours", READ)]
-    assert prices.estimate(uses, {}, WHEN) == prices.Estimate(None, "ours")
+    assert prices.estimate(uses, {}, WHEN) == prices.CostEstimate(None, "ours")
 
 
 def test_the_exact_name_wins_then_the_longest_pattern():

@@ -17,7 +17,7 @@ _LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 
 
 @dataclass(frozen=True)
-class Passage:
+class StoryPassage:
     """It has a `text` (`code` if preformatted), named `facts`, or the `lines` of a diff."""
 
     title: str
@@ -28,7 +28,7 @@ class Passage:
     lines: list[tuple[str, str]] = field(default_factory=list)
 
 
-def story_of(step: Step) -> list[Passage]:
+def story_of(step: Step) -> list[StoryPassage]:
     details = [as_dict(event.get("detail")) for event in step.events]
     parts = {as_text(each.get("part")): as_dict(each.get("value")) for each in details}
     is_debugger = "observation" in parts and "decision" in parts
@@ -68,54 +68,56 @@ def _marked(lines: list[str], *, cut: bool = False) -> list[tuple[str, str]]:
     return [*shown, ("hunk", "… the rest is in the step's events")] if more else shown
 
 
-def _tool_use(step: Step) -> Iterator[Passage]:
+def _tool_use(step: Step) -> Iterator[StoryPassage]:
     thoughts = thoughts_in(step.events, step.reasoning_records)
-    yield Passage("Reasoning", spelled("\n\n".join(thoughts)))
+    yield StoryPassage("Reasoning", spelled("\n\n".join(thoughts)))
     action = step.action
     if action.kind in ("tool", "read") and (arguments := action.params.get("arguments")):
         title = f"Call to {one_line(as_text(action.params.get('name')), 60) or 'a tool'}"
         facts = pairs(arguments)
-        yield Passage(title, "" if facts else spelled(arguments), code=True, facts=facts)
+        yield StoryPassage(title, "" if facts else spelled(arguments), code=True, facts=facts)
     elif action.kind == "done":
-        yield Passage("Answer", spelled(action.params.get("text")))
+        yield StoryPassage("Answer", spelled(action.params.get("text")))
     for event in step.events[-200:]:
         for reply in conventions.tool_replies_in([event]):
             status = "failed" if event.get("kind") == "error" else ""
-            yield Passage("Reply", spelled(reply), code=True, status=status)
+            yield StoryPassage("Reply", spelled(reply), code=True, status=status)
         for diff in as_dicts(dig(event, "detail", "diffs"))[:_MOST_PASSAGES]:
             lines = diff_lines(as_text(diff.get("old_text")), as_text(diff.get("new_text")))
-            yield Passage(one_line(as_text(diff.get("path"))) or "A file", lines=lines)
+            yield StoryPassage(one_line(as_text(diff.get("path"))) or "A file", lines=lines)
 
 
-def _debugger(parts: dict[str, Json]) -> Iterator[Passage]:
+def _debugger(parts: dict[str, Json]) -> Iterator[StoryPassage]:
     seen, decision = parts["observation"], parts["decision"]
     result, check = parts.get("tool_result", {}), parts.get("verifier", {})
     place = ":".join(spelled(seen[key]) for key in ("file", "line") if key in seen)
     why = f"  ({spelled(seen['pause_reason'])})" if seen.get("pause_reason") else ""
     where = [place + why or spelled(seen.get("text")), spelled(seen.get("code"))]
-    yield Passage("Place in the source", "\n".join(filter(None, where)), code=True)
-    yield Passage("Exception", spelled(seen.get("exception")), code=True)
-    yield Passage("Stack", _listed(seen.get("call_stack")), code=True)
+    yield StoryPassage("Place in the source", "\n".join(filter(None, where)), code=True)
+    yield StoryPassage("Exception", spelled(seen.get("exception")), code=True)
+    yield StoryPassage("Stack", _listed(seen.get("call_stack")), code=True)
     variables = seen.get("locals")
     if isinstance(variables, dict):
         named = (f"{name} = {spelled(value, indent=None)}" for name, value in variables.items())
         variables = list(named)
-    yield Passage("Locals", _listed(variables), code=True)
+    yield StoryPassage("Locals", _listed(variables), code=True)
     explanation = spelled(decision.get("explanation"))
-    yield Passage("Decision", explanation, facts=pairs(decision, "explanation", "fix"))
+    yield StoryPassage("Decision", explanation, facts=pairs(decision, "explanation", "fix"))
     failed = result.get("ok") is False or "error" in result
     printed = "\n".join(spelled(result[key]) for key in ("output", "error") if key in result)
-    yield Passage("Result", printed, code=True, status="failed" if failed else "")
+    yield StoryPassage("Result", printed, code=True, status="failed" if failed else "")
     status = as_text(check.get("status"), 32)
     status = {"pass": "passed", "fail": "failed"}.get(status, status)
     facts = pairs(check, "status", "output")
-    yield Passage("Verifier", spelled(check.get("output")), code=True, status=status, facts=facts)
-    yield Passage("Reflection", spelled(dig(parts, "reflection", "text")))
+    yield StoryPassage(
+        "Verifier", spelled(check.get("output")), code=True, status=status, facts=facts
+    )
+    yield StoryPassage("Reflection", spelled(dig(parts, "reflection", "text")))
     fix = spelled(decision.get("fix"))
     if fix.startswith(("--- ", "diff ", "@@")):
-        yield Passage("Proposed fix", lines=_marked(fix.splitlines()))
+        yield StoryPassage("Proposed fix", lines=_marked(fix.splitlines()))
     else:
-        yield Passage("Proposed fix", fix, code=True)
+        yield StoryPassage("Proposed fix", fix, code=True)
 
 
 def _listed(value: object) -> str:

@@ -38,23 +38,25 @@ class Price:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     """`usd` is None unless every token has a price: a part would pass for the whole."""
 
     usd: float | None = None
     unpriced_model: str = ""
 
 
-def estimate(uses: Sequence[tokens.Use], own: dict[str, Price], when: datetime | None) -> Estimate:
+def estimate(
+    uses: Sequence[tokens.Use], own: dict[str, Price], when: datetime | None
+) -> CostEstimate:
     """`own` is by model name, in which `*` stands for anything. List prices are those of `when`."""
     used = [use for use in uses if tokens.in_all(use.counts)]
     total = 0.0
     for use in used:
         price = _own_price(use.model, own) or _list_price(use, when)
         if price is None:
-            return Estimate(unpriced_model=use.model)
+            return CostEstimate(unpriced_model=use.model)
         total += price.of(use.counts)
-    return Estimate(round(total, 12) if used else None)
+    return CostEstimate(round(total, 12) if used else None)
 
 
 def _own_price(model: str, own: dict[str, Price]) -> Price | None:

@@ -16,7 +16,7 @@ from tenants.models import Scope
 from trajectory.records.errors import Refusal
 from viewer import downloads, search
 from viewer.api.base import WorkspaceAPIView
-from viewer.api.serializers import RunPage, RunWithErrors
+from viewer.api.serializers import RunPageReply, RunWithErrors
 from viewer.sorting import ORDERS, Sort
 
 _SESSION = OpenApiParameter("session", int, description="One session alone, counted from 1.")
@@ -41,7 +41,7 @@ class RunList(WorkspaceAPIView):
         summary="List runs, newest first or sorted",
         operation_id="runs_list",
         parameters=[RunQuery],
-        responses=RunPage,
+        responses=RunPageReply,
     )
     def get(self, request: Request) -> Response:
         query = RunQuery(data=request.query_params)
@@ -54,7 +54,7 @@ class RunList(WorkspaceAPIView):
             found = found.filter(group_id=asked["group_id"])
         sort = Sort.named(asked["sort"], asked["order"])
         page, cursor = sort.page(found, asked["cursor"], min(asked["limit"], 1000))
-        return Response(RunPage({"runs": page, "next": cursor}).data)
+        return Response(RunPageReply({"runs": page, "next": cursor}).data)
 
 
 class RunDetail(WorkspaceAPIView):
@@ -105,7 +105,7 @@ class BundleZip(_BundleView):
         return downloads.bundle_zip(self.bundle(run_id))
 
 
-class BundleFile(_BundleView):
+class BundleFileDownload(_BundleView):
     @extend_schema(
         summary="One file of the bundle",
         operation_id="runs_file_retrieve",

@@ -1,7 +1,7 @@
 from functools import cached_property
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
 
 from diagnostics.models import CauseLabel
@@ -78,12 +78,13 @@ class RunSummary(serializers.ModelSerializer[Run]):
         return "pending" if run.pending or just_fell_silent else "current"
 
 
-class RuleError(serializers.Serializer[object]):
+@extend_schema_serializer(component_name="RuleError")
+class RuleErrorReply(serializers.Serializer[object]):
     source = serializers.CharField(help_text="A rule, a pack or a stage.")  # type: ignore[assignment]
     message = serializers.CharField()
 
 
-class Evidence(serializers.Serializer[object]):
+class EvidenceReply(serializers.Serializer[object]):
     text = serializers.CharField()
     step_index = serializers.IntegerField(allow_null=True)
     box = serializers.ListField(
@@ -92,18 +93,18 @@ class Evidence(serializers.Serializer[object]):
     after = serializers.BooleanField(help_text="The box is in the frame after the action.")
 
 
-class Suspect(serializers.Serializer[object]):
+class SuspectReply(serializers.Serializer[object]):
     step_index = serializers.IntegerField(allow_null=True, help_text="Null for a faulty check.")
     kind = serializers.CharField()
     blame = serializers.CharField(help_text="agent, environment or verifier.")
     confidence = serializers.CharField(help_text="likely or possible.")
     summary = serializers.CharField()
-    evidence = Evidence(many=True)
+    evidence = EvidenceReply(many=True)
     signal = serializers.CharField()
     advice = serializers.CharField()
 
 
-class Label(serializers.ModelSerializer[CauseLabel]):
+class CauseLabelReply(serializers.ModelSerializer[CauseLabel]):
     class Meta:
         model = CauseLabel
         fields = ["step_index", "kind", "blame", "why", "author", "created_at"]
@@ -138,7 +139,7 @@ class RunWithErrors(RunSummary):
     def get_diagnosis(self, run: Run) -> str:
         return "pending" if run.success is False and are_due(run) else super().get_diagnosis(run)
 
-    @extend_schema_field(Suspect(many=True))
+    @extend_schema_field(SuspectReply(many=True))
     def get_suspects(self, run: Run) -> list[Json]:
         return [each.record for each in self._suspicion.suspects]
 
@@ -149,16 +150,17 @@ class RunWithErrors(RunSummary):
     def get_suspect_part(self, run: Run) -> Json | None:
         return SuspectPart(self._job.suspect).data if self._job and self._job.suspect else None
 
-    @extend_schema_field(Label(allow_null=True))
+    @extend_schema_field(CauseLabelReply(allow_null=True))
     def get_cause_label(self, run: Run) -> Json | None:
-        return Label(self._suspicion.label).data if self._suspicion.label else None
+        return CauseLabelReply(self._suspicion.label).data if self._suspicion.label else None
 
-    @extend_schema_field(RuleError(many=True))
+    @extend_schema_field(RuleErrorReply(many=True))
     def get_diagnosis_errors(self, run: Run) -> list[Json]:
         return findings.errors_of(run)
 
 
-class RunPage(serializers.Serializer[object]):
+@extend_schema_serializer(component_name="RunPage")
+class RunPageReply(serializers.Serializer[object]):
     runs = RunSummary(many=True)
     next = serializers.CharField(allow_null=True, help_text="The `cursor` of the next page.")
 

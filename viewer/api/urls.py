@@ -43,7 +43,7 @@ urlpatterns = [
     path(f"{_RUN}/spans.jsonl", spans.RunSpans.as_view(), name="api-spans"),
     path(f"{_RUN}/commands", steering.Commands.as_view(), name="api-commands"),
     path(f"{_RUN}/verdict", steering.RunVerdict.as_view(), name="api-verdict"),
-    path(f"{_RUN}/<bundle_path:path>", runs.BundleFile.as_view(), name="api-bundle-file"),
+    path(f"{_RUN}/<bundle_path:path>", runs.BundleFileDownload.as_view(), name="api-bundle-file"),
     # After the fixed endings, since `reward/<formula>` would take them for formulas.
     *evaluation.urlpatterns,
     # Last: it takes whatever no ending claimed.

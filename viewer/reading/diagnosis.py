@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from diagnostics.packs.catalogue import OWN_PACKS
-from diagnostics.packs.findings import SEVERITIES, Finding
+from diagnostics.packs.findings import SEVERITIES, RuleFinding
 from trajectory.describing.text import one_line
 from trajectory.records import paths
 from trajectory.records.values import as_dicts, as_text
@@ -16,7 +16,7 @@ _TABS = {"events/": "events", "logs/step-": "logs", "side_effects/": "effects", 
 
 
 @dataclass(frozen=True)
-class Evidence:
+class EvidenceLink:
     """A bundle path, and where the run page shows it."""
 
     path: str
@@ -29,8 +29,8 @@ class Evidence:
 class Listed:
     """`cause` is the finding that explains this one. `issue` is an opaque id."""
 
-    finding: Finding
-    cause: Finding | None = None
+    finding: RuleFinding
+    cause: RuleFinding | None = None
     issue: str = ""
 
     @property
@@ -46,7 +46,7 @@ class Listed:
         return one_line(as_text(self.finding.record.get("recommendation")), 600)
 
     @property
-    def evidence(self) -> list[Evidence]:
+    def evidence(self) -> list[EvidenceLink]:
         cited = as_dicts(self.finding.record.get("evidence"))
         refs = dict.fromkeys(as_text(each.get("ref"), 300) for each in cited)
         return [_evidence(ref) for ref in refs if ref][:_MOST_EVIDENCE]
@@ -56,7 +56,7 @@ class Listed:
         return first is not None and last is not None and first <= index <= last
 
 
-def listed(findings: Sequence[Finding], issues: dict[str, str] | None = None) -> list[Listed]:
+def listed(findings: Sequence[RuleFinding], issues: dict[str, str] | None = None) -> list[Listed]:
     """Those that stand come first, and otherwise the order stays."""
     by_key = {finding.key: finding for finding in findings}
     every = (
@@ -92,8 +92,8 @@ def flagged_steps(findings: Iterable[Listed]) -> set[int]:
     return {index for index in starts if index is not None}
 
 
-def _evidence(path: str) -> Evidence:
+def _evidence(path: str) -> EvidenceLink:
     if not (cited := _CITED.match(path)):
-        return Evidence(path)
+        return EvidenceLink(path)
     mode = "after" if "_post." in path else "before" if "_pre." in path else ""
-    return Evidence(path, int(cited[2]), _TABS.get(cited[1], "" if mode else "action"), mode)
+    return EvidenceLink(path, int(cited[2]), _TABS.get(cited[1], "" if mode else "action"), mode)

@@ -8,7 +8,7 @@ from pathlib import Path
 from django.template import Context, Engine
 from PIL import Image
 
-from diagnostics.packs.engine import Diagnosis
+from diagnostics.packs.engine import RulesResult
 from diagnostics.packs.frames import MeasuredFrames
 from trajectory.describing import sheet, story
 from trajectory.describing.headline import headline_of
@@ -20,7 +20,7 @@ _STYLE_SHEETS = ("tokens", "base", "components", "run-reading", "run-marks", "ru
 _LARGEST_IMAGE = (1024, 1024)
 
 
-class Report:
+class HtmlReport:
     """Give it runs one at a time. An image that several of them show is embedded once."""
 
     def __init__(self) -> None:
@@ -35,7 +35,7 @@ class Report:
         self._embedded: set[str] = set()
         self.runs: list[Json] = []
 
-    def section(self, run_id: str, folder: Path, found: Diagnosis, notes: Iterable[str]) -> str:
+    def section(self, run_id: str, folder: Path, found: RulesResult, notes: Iterable[str]) -> str:
         run = FolderTrajectory(folder)
         steps = list(run.steps())
         findings = diagnosis.listed(found.findings)

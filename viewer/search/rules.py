@@ -76,7 +76,7 @@ def _apply(run: Run) -> None:
         findings.replace_of(run, producer, [])
 
 
-def _finding(saved: SavedSearch, run: Run) -> found.Finding | None:
+def _finding(saved: SavedSearch, run: Run) -> found.RuleFinding | None:
     try:
         clauses = queries.resolved(saved.query)
         if not queries.matching(clauses).filter(pk=run.pk).exists():
@@ -96,4 +96,4 @@ def _finding(saved: SavedSearch, run: Run) -> found.Finding | None:
         record |= {"step_index": index, "evidence": [{"type": "step", "ref": paths.step(index)}]}
         frame = step.after if hit.place.after else step.frame
     key, signature = f"{_PRODUCER}{saved.uid}", {"search": saved.name}
-    return found.Finding(record, key, signature, screenshot=frame.path if frame else None)
+    return found.RuleFinding(record, key, signature, screenshot=frame.path if frame else None)

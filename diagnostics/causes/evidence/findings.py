@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from diagnostics.causes.case import Case
 from diagnostics.causes.suspects import Blame, Clue, Evidence, Kind
-from diagnostics.packs.findings import Finding
+from diagnostics.packs.findings import RuleFinding
 
 _AGENT, _ENVIRONMENT = Blame.AGENT, Blame.ENVIRONMENT
 _MEANINGS = {
@@ -36,13 +36,13 @@ def standing_findings(case: Case) -> Iterator[Clue]:
             yield Clue(signal, _step_of(finding), kind, blame, _summary(finding), _shown(finding))
 
 
-def _step_of(finding: Finding) -> int | None:
+def _step_of(finding: RuleFinding) -> int | None:
     return finding.steps[0] if finding.rule_id == "screen.stuck" else finding.suspect_step
 
 
-def _summary(finding: Finding) -> str:
+def _summary(finding: RuleFinding) -> str:
     return str(finding.record["summary"]).partition(". ")[0].rstrip(".") + "."
 
 
-def _shown(finding: Finding) -> tuple[Evidence, ...]:
+def _shown(finding: RuleFinding) -> tuple[Evidence, ...]:
     return (Evidence(f"Found by the rule {finding.rule_id}.", finding.step_index, finding.region),)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from diagnostics.packs.context import RunContext
 from diagnostics.packs.findings import normalised
-from diagnostics.packs.reported import NO_REASON, UNCLASSIFIED, Failure, Halt, failures, halt
+from diagnostics.packs.reported import NO_REASON, UNCLASSIFIED, FailedStretch, Halt, failures, halt
 from diagnostics.packs.rules import Report, cite, run_rule
 from diagnostics.packs.timeline import timeline
 from diagnostics.packs.wording import action_name, crop, excerpt, picture, span
@@ -35,7 +35,7 @@ def halted(run: RunContext) -> Iterator[Report]:
         yield halt_report(run, stop)
 
 
-def failure_report(failure: Failure) -> Report:
+def failure_report(failure: FailedStretch) -> Report:
     first, name = failure.steps[0], failure.failure_class
     signature = {"failure_class": name}
     if name == UNCLASSIFIED:

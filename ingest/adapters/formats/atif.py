@@ -9,7 +9,7 @@ from ingest.adapters.errors import UnusableInput
 from ingest.adapters.fields import flag, spelled
 from ingest.adapters.formats import harbor
 from ingest.adapters.formats.atif_steps import TurnReader
-from ingest.adapters.formats.base import Claim, Format, Named
+from ingest.adapters.formats.base import FolderClaim, Format, Named
 from ingest.adapters.formats.harbor import TRAJECTORY, HarborTrial
 from ingest.adapters.runs import OUT_OF_STEPS, DraftRun, Reader
 from ingest.adapters.sources import Source
@@ -54,18 +54,18 @@ def _recognises(file: Source, sample: object) -> bool:
     return as_text(dig(sample, "schema_version")).upper().startswith("ATIF")
 
 
-def _claim(folder: Source) -> Claim | None:
+def _claim(folder: Source) -> FolderClaim | None:
     """A trial's other files may repeat its run in another format, so they are not searched."""
     if not harbor.is_trial(folder):
         lost = harbor.lost_trials(folder).items()
         readers = [Named(name, partial(_read_lost, result=result)) for name, result in lost]
-        return Claim([*readers], "result\\.json") if readers else None
+        return FolderClaim([*readers], "result\\.json") if readers else None
     found = list(_readers(folder))
     if (folder / "agent" / TRAJECTORY).is_file():
         found = [Named(f"agent/{TRAJECTORY}", found[0]), *found[1:]]
     # Without a trajectory, the agent's own log may be in a format that can be read.
     has_steps = bool(_recording(folder).parts)
-    return Claim(found, ".*" if has_steps else "(?!agent$).*")
+    return FolderClaim(found, ".*" if has_steps else "(?!agent$).*")
 
 
 def _readers(source: Source) -> Iterator[Reader]:

@@ -18,7 +18,7 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Claim:
+class FolderClaim:
     """The runs that a folder is, and a pattern for its entries that belong to them."""
 
     readers: list[Reader]
@@ -29,6 +29,6 @@ class Claim:
 class Format:
     recognises: Callable[[Source, Any], bool]
     in_file: Callable[[Source], Iterable[Reader]]
-    in_folder: Callable[[Source], Claim | None] | None = None
+    in_folder: Callable[[Source], FolderClaim | None] | None = None
     # For files that repeat a run's steps, and so would pass for a run that was not read.
     is_side_file: Callable[[Source], bool] = lambda _: False

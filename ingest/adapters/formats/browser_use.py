@@ -10,7 +10,7 @@ from ingest.adapters.formats import (
     browser_use_batches,
     browser_use_conversations,
 )
-from ingest.adapters.formats.base import Claim, Format, Named
+from ingest.adapters.formats.base import FolderClaim, Format, Named
 from ingest.adapters.formats.browser_use_batches import RESULT, RESULTS, Batch
 from ingest.adapters.formats.browser_use_conversations import SavedExchange
 from ingest.adapters.formats.browser_use_steps import settle, step_of, thoughts_in
@@ -40,7 +40,7 @@ def _readers(file: Source) -> Iterator[Reader]:
         yield Named(task_id, partial(_read_listed, task_id=task_id))
 
 
-def _claim(folder: Source) -> Claim | None:
+def _claim(folder: Source) -> FolderClaim | None:
     """A task that timed out or crashed leaves no history, and may leave no folder."""
     if batch := browser_use_batches.batch_in(folder / RESULTS):
         inner = [each for each in folder.children() if each.is_folder()]
@@ -53,9 +53,9 @@ def _claim(folder: Source) -> Claim | None:
             for task_id in batch.tasks
             if task_id in lost
         ]
-        return Claim(readers, re.escape(RESULTS))
+        return FolderClaim(readers, re.escape(RESULTS))
     if _has_remains(folder) and not _histories(folder):
-        return Claim([_read_remains], rf"{RESULT}|history\.json|conversations|screenshots")
+        return FolderClaim([_read_remains], rf"{RESULT}|history\.json|conversations|screenshots")
     return None
 
 

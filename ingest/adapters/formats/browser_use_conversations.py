@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ingest.adapters import reading
-from ingest.adapters.runs import ModelCall
+from ingest.adapters.runs import DraftModelCall
 from ingest.adapters.sources import Source
 from trajectory.records.values import Json, as_dict
 
@@ -26,7 +26,7 @@ class SavedExchange:
     """`number` counts the agent's steps from 1, and `output` is the reply, parsed."""
 
     number: int
-    call: ModelCall
+    call: DraftModelCall
     output: Json
 
     @property
@@ -64,4 +64,4 @@ def _exchange(number: int, text: str) -> SavedExchange:
         {"role": _ROLES[role], "content": content.strip("\n")}
         for role, content in zip(parts[::2], parts[1::2], strict=True)
     ]
-    return SavedExchange(number, ModelCall(messages, (opened + rest).strip()), output)
+    return SavedExchange(number, DraftModelCall(messages, (opened + rest).strip()), output)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from ingest.adapters import fields, frames, reading
 from ingest.adapters.fields import first, spelled
-from ingest.adapters.formats.base import Claim, Format
+from ingest.adapters.formats.base import FolderClaim, Format
 from ingest.adapters.formats.conversation import Conversation, content_of, show
 from ingest.adapters.frames import DraftFrame
 from ingest.adapters.runs import CRASHED, DraftRun, DraftStep
@@ -23,12 +23,14 @@ def _recognises(file: Source, sample: object) -> bool:
     return {"trajectory_id", "kwargs"} <= set(as_dict(sample))
 
 
-def _claim(folder: Source) -> Claim | None:
+def _claim(folder: Source) -> FolderClaim | None:
     turns = folder.children(_TURN)
     if any(
         turn.children(r"\d+_(api_start|agent_response|\w+_call_result)\.json") for turn in turns
     ):
-        return Claim([lambda found: _read(found / "metadata.json")], rf"{_TURN}|metadata\.json")
+        return FolderClaim(
+            [lambda found: _read(found / "metadata.json")], rf"{_TURN}|metadata\.json"
+        )
     return None
 
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from ingest.adapters import fields, reading
 from ingest.adapters.fields import flag, spelled
-from ingest.adapters.formats.base import Claim, Format
+from ingest.adapters.formats.base import FolderClaim, Format
 from ingest.adapters.formats.debugger_steps import PROPOSE_FIX, is_step, pick, step_of
 from ingest.adapters.runs import (
     CRASHED,
@@ -62,7 +62,7 @@ def _is_batch_results(file: Source) -> bool:
     return file.name == _RESULTS and (file.parent / _BATCH).is_file()
 
 
-def _claim(folder: Source) -> Claim | None:
+def _claim(folder: Source) -> FolderClaim | None:
     """A batch in which no case could run has nothing but its results."""
     batch, results = folder / _BATCH, folder / _RESULTS
     if not batch.is_file() or reading.text(batch, 1000).strip():
@@ -70,7 +70,7 @@ def _claim(folder: Source) -> Claim | None:
     rows = filter(_is_case, _entries(reading.optional(results)))
     cases = [_Case(_case_name(row), "", result=row) for row in rows]
     readers: list[Reader] = [partial(_read, case=case) for case in cases]
-    return Claim(readers, f"{_BATCH}|{_RESULTS}") if readers else None
+    return FolderClaim(readers, f"{_BATCH}|{_RESULTS}") if readers else None
 
 
 def _entries(document: object) -> list[Json]:

@@ -7,7 +7,7 @@ from functools import partial
 from ingest.adapters import fields, reading
 from ingest.adapters.fields import first, spelled
 from ingest.adapters.formats import gemini_contents
-from ingest.adapters.formats.base import Claim, Format, Named
+from ingest.adapters.formats.base import FolderClaim, Format, Named
 from ingest.adapters.formats.conversation import Conversation, role_of
 from ingest.adapters.runs import CRASHED, UNKNOWN_ENDING, DraftRun, DraftVerdict, Reader
 from ingest.adapters.sources import Source
@@ -79,11 +79,11 @@ def _read(vendor: str, file: Source) -> DraftRun:
     return run
 
 
-def _claim(folder: Source) -> Claim | None:
+def _claim(folder: Source) -> FolderClaim | None:
     """A run that crashed leaves its results and no log."""
     lost = [file.name for file in folder.children(r"[^.].*_results\.json") if _lacks_log(file)]
     readers: list[Reader] = [Named(name, partial(_read_report, name=name)) for name in lost]
-    return Claim(readers, "|".join(map(re.escape, lost))) if lost else None
+    return FolderClaim(readers, "|".join(map(re.escape, lost))) if lost else None
 
 
 def _lacks_log(report: Source) -> bool:

@@ -7,7 +7,7 @@ from itertools import chain
 
 from ingest.adapters import fields, reading
 from ingest.adapters.fields import spelled
-from ingest.adapters.formats.base import Claim, Format
+from ingest.adapters.formats.base import FolderClaim, Format
 from ingest.adapters.formats.osworld_steps import first_frame, frames_precede, is_step, steps_of
 from ingest.adapters.runs import (
     CRASHED,
@@ -47,14 +47,14 @@ def _is_copy(file: Source) -> bool:
     return bool(named and reading.text(file.parent / _LINES, 1000).strip())
 
 
-def _claim(folder: Source) -> Claim | None:
+def _claim(folder: Source) -> FolderClaim | None:
     """A task that ended before its first action leaves its score or its log, and no lines."""
     if reading.text(folder / _LINES, 1000).strip():
         return None
     left = any((folder / name).is_file() for name in ("result.txt", "runtime.log"))
     is_task = (folder / _LINES).is_file() or _TASK_ID.fullmatch(folder.name) or _layout(folder)
     if left and is_task and not folder.children(r"(?!traj\.jsonl$|config\.json$).*\.jsonl?"):
-        return Claim([lambda found: _read(found / _LINES, 0)], ".*")
+        return FolderClaim([lambda found: _read(found / _LINES, 0)], ".*")
     return None
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from diagnostics.packs.findings import Finding
+from diagnostics.packs.findings import RuleFinding
 from tests.packs.builders import act, recorded
 from tests.support.records import image, step
 from tests.viewer.debugger.runs import acting
@@ -146,7 +146,7 @@ def test_a_symptom_is_never_given_as_the_cause():
     def finding(rule_id, index, severity, cites=0, **marks):
         evidence = [{"type": "step", "ref": f"steps/{cites:04d}.json"}]
         record = {"rule_id": rule_id, "severity": severity, "step_index": index}
-        return Finding(record | {"evidence": evidence}, rule_id, **marks)
+        return RuleFinding(record | {"evidence": evidence}, rule_id, **marks)
 
     listed = diagnosis.listed(
         [

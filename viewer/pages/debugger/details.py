@@ -17,7 +17,7 @@ from trajectory.records import conventions, paths
 from trajectory.records.values import Json, as_dict, as_dicts, as_number, as_text
 from viewer.pages.debugger.address import Selection
 from viewer.pages.debugger.screen_text import ScreenTextTab
-from viewer.pages.debugger.stage import Stage
+from viewer.pages.debugger.stage import StepStage
 
 Kind = Record.Kind
 
@@ -68,7 +68,7 @@ class Details:
     def __init__(
         self,
         contents: Contents,
-        stage: Stage | None,
+        stage: StepStage | None,
         selection: Selection,
         finding_count: int,
         *,
@@ -119,7 +119,7 @@ class Details:
         return [section for section in found if section.records]
 
     @cached_property
-    def story(self) -> list[story.Passage]:
+    def story(self) -> list[story.StoryPassage]:
         return story.story_of(self._stage.step) if self._stage else []
 
     @property

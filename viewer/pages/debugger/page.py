@@ -8,7 +8,7 @@ from django.conf import settings
 
 from diagnostics.causes.suspects import Kind, Suspect
 from diagnostics.models import Diagnosis
-from diagnostics.packs.findings import SEVERITIES, Finding
+from diagnostics.packs.findings import SEVERITIES, RuleFinding
 from diagnostics.queries import branches, findings, measurements
 from diagnostics.queries.suspects import Suspicion, has_failed, stored_suspects, suspicion_of
 from evaluation.models import Candidate
@@ -34,7 +34,7 @@ from viewer.pages.debugger.details import Details
 from viewer.pages.debugger.relatives import JobChart, TurnPlace
 from viewer.pages.debugger.retrying import Retry
 from viewer.pages.debugger.span_tree import SpanTree
-from viewer.pages.debugger.stage import Stage
+from viewer.pages.debugger.stage import StepStage
 from viewer.pages.debugger.waterfall import Waterfall
 from viewer.reading import diagnosis
 from viewer.reading.brief import brief
@@ -135,7 +135,7 @@ class RunPage:
             return []
         rows = list(findings.of_run(self.run).select_related("issue"))
         found = [
-            Finding(
+            RuleFinding(
                 row.record | {"severity": SEVERITIES[row.severity]},
                 row.key,
                 steps=() if row.last_step is None else (row.last_step,),
@@ -247,12 +247,12 @@ class RunPage:
         return live.commands_of(self.run, self.contents.current.number)
 
     @cached_property
-    def stage(self) -> Stage | None:
+    def stage(self) -> StepStage | None:
         step = None if self.index is None else self.trajectory.step(self.index)
         steered = self.address.can_write and self.run.is_live
         aimed = live.latest_aimed(self.trajectory) if steered else {}
         drawn = self.cause_panel.drawn
-        return Stage(self.trajectory, step, self.selection, aimed, drawn) if step else None
+        return StepStage(self.trajectory, step, self.selection, aimed, drawn) if step else None
 
     @cached_property
     def candidate(self) -> Candidate | None:
@@ -318,7 +318,7 @@ class RunPage:
         return sheet.tiles(self.steps, change, to_the_end=self.stretch.later is None)
 
     @property
-    def timeline(self) -> list[tuple[Step, list[story.Passage]]]:
+    def timeline(self) -> list[tuple[Step, list[story.StoryPassage]]]:
         return [(step, story.story_of(step)) for step in self.steps]
 
     @property

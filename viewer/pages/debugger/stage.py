@@ -43,7 +43,7 @@ class Pane:
         return any(mark.size for mark in self.marks)
 
 
-class Stage:
+class StepStage:
     """An override's point is in the coordinate space of the record `aimed`."""
 
     def __init__(

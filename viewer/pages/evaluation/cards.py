@@ -13,7 +13,7 @@ from evaluation.replay.expectations import describe
 from evaluation.replay.runs import NO_ANSWER
 from ingest.models import Run, Step
 from trajectory.records.values import Json, as_dict, as_text, dig
-from viewer.pages.evaluation.screens import Screen
+from viewer.pages.evaluation.screens import MarkedScreen
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Card:
     step: FrozenStep
     has_run: bool
     expected: str
-    screen: Screen | None
+    screen: MarkedScreen | None
     old: Side | None
     new: Side | None
     change: Change | None
@@ -61,7 +61,7 @@ def cards_of(
         if blob := blobs.get(step.pk):
             url = reverse("eval-image", args=[version.tenant.slug, version.uid, blob.address])
             drawn = (side.action if side else None for side in (old, new))
-            screen = Screen(url, (blob.width, blob.height), step.body, expectation, *drawn)
+            screen = MarkedScreen(url, (blob.width, blob.height), step.body, expectation, *drawn)
         return Card(
             step,
             step.run_uid in lasting,

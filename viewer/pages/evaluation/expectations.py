@@ -25,7 +25,7 @@ from trajectory.records.errors import Refusal
 from trajectory.records.values import Json
 from viewer.pages.access import WorkspaceRequest, go, workspace_page
 from viewer.pages.evaluation.common import asked
-from viewer.pages.evaluation.screens import Screen
+from viewer.pages.evaluation.screens import MarkedScreen
 
 _SIDES = ("left", "top", "right", "bottom")
 
@@ -38,7 +38,7 @@ class EvalStep:
     task: str
     recorded: Json
     expectation: Expectation
-    screen: Screen | None
+    screen: MarkedScreen | None
 
     @property
     def is_frozen(self) -> bool:
@@ -120,14 +120,14 @@ def _found(request: WorkspaceRequest, uid: str) -> EvalStep:
         if step and step.before:
             url = reverse("run-image", args=[slug, run.uid, step.before.image.address])
             old = checking.as_answered(recorded)
-            screen = Screen(url, step.before.size, recorded, expected, old)
+            screen = MarkedScreen(url, step.before.size, recorded, expected, old)
         return EvalStep(candidate, run, run.run_id, run.task, recorded, expected, screen)
     frozen = get_object_or_404(FrozenStep.objects, uid=uid)
     expected = expectations.of_frozen(frozen)
     if blob := sets.screens_of([frozen]).get(frozen.pk):
         url = reverse("eval-image", args=[slug, frozen.version.uid, blob.address])
         old = checking.as_answered(frozen.body)
-        screen = Screen(url, (blob.width, blob.height), frozen.body, expected, old)
+        screen = MarkedScreen(url, (blob.width, blob.height), frozen.body, expected, old)
     lasting = Run.objects.filter(uid=frozen.run_uid).first()
     return EvalStep(frozen, lasting, frozen.run_id, frozen.task, frozen.body, expected, screen)
 

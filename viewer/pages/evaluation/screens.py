@@ -13,7 +13,7 @@ _CAPTION_HEIGHTS = {"old": 96, "new": 87, "right": 78}
 
 
 @dataclass(frozen=True)
-class Screen:
+class MarkedScreen:
     """`old` and `new` are actions taken on the screen of the step `recorded`."""
 
     url: str

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ingest.adapters import reading
-from ingest.adapters.formats.base import Claim, Format, Named
+from ingest.adapters.formats.base import FolderClaim, Format, Named
 from ingest.adapters.formats.playwright.run import read_run
 from ingest.adapters.runs import Reader
 from ingest.adapters.sources import Source
@@ -30,7 +30,7 @@ def _in_file(file: Source) -> Iterator[Reader]:
     yield lambda source: read_run(names, source.parent)
 
 
-def _in_folder(folder: Source) -> Claim | None:
+def _in_folder(folder: Source) -> FolderClaim | None:
     files = folder.children(TRACE_NAME)
     if not any(_OPENING.search(reading.text(file, _HEAD_CHARACTERS)) for file in files):
         return None
@@ -41,7 +41,7 @@ def _in_folder(folder: Source) -> Claim | None:
     for name in alone:
         reader = partial(read_run, [name])
         readers.append(Named(name, reader) if parts or alone[1:] else reader)
-    return Claim(readers, _ENTRIES)
+    return FolderClaim(readers, _ENTRIES)
 
 
 def _test_parts(folder: Source) -> list[str]:
