@@ -9,6 +9,7 @@ from django.db import OperationalError, connection, transaction
 from django.db.models import CharField, QuerySet, TextField
 from django.db.models.functions import Cast
 
+from ingest.actions import tag_rows
 from ingest.models import (
     Client,
     Command,
@@ -17,7 +18,6 @@ from ingest.models import (
     Problem,
     Record,
     Run,
-    RunTag,
     Score,
     Session,
     Step,
@@ -50,7 +50,6 @@ def text_of(run: Run) -> list[Columns]:
         Columns(ImageText.objects.filter(run=run), ("lines",)),
         Columns(Session.objects.filter(run=run), ("record", "heartbeat", "live_costs")),
         Columns(Run.objects.filter(pk=run.pk), ("task", "prompt", "tags", "added_tags")),
-        Columns(RunTag.objects.filter(run=run), ("value",)),
         Columns(Verdict.objects.filter(run=run), ("reason",)),
         Columns(Note.objects.filter(run=run), ("text",)),
         Columns(Score.objects.filter(run=run), ("comment",)),
@@ -69,7 +68,9 @@ def rewrite(columns: Columns, masker: Masker) -> int:
 
 
 def finish(run: Run, masker: Masker) -> None:
-    """Have the apps above follow with what they derived or copied."""
+    """Have what was derived or copied follow, in the apps above too."""
+    # Made anew, since a value may be secret by its key alone.
+    tag_rows.replace(run, Run.objects.values_list("tags", flat=True).get(pk=run.pk))
     run_scrubbed.send(sender=Run, run=run, masker=masker)
     if connection.vendor == "sqlite":
         transaction.on_commit(_empty_write_ahead_log)

@@ -13,8 +13,8 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.timezone import now
 
-from ingest.actions import jobs, problems
-from ingest.models import Run, RunTag, Session
+from ingest.actions import jobs, problems, tag_rows
+from ingest.models import Run, Session
 from ingest.models.runs import RUNNING
 from ingest.queries import belonging, opinions, runs, spending, totals
 from ingest.queries.contents import Contents
@@ -91,7 +91,7 @@ def _store(run: Run, columns: Json, *, over_any: bool = False) -> bool:
         return bool(behind.update(**columns))
     with transaction.atomic():
         if stored := bool(behind.update(**columns)):
-            _index_tags(run, columns["tags"])
+            tag_rows.replace(run, columns["tags"])
     return stored
 
 
@@ -129,8 +129,7 @@ def _summary(contents: Contents) -> Json:
 def _identity(session: Json, versions: Json) -> Json:
     tags, spec = as_dict(session.get("tags")), as_dict(session.get("task_spec"))
     planned = as_text(tags.get("plan_step_count"), 9)
-    task = as_text(spec.get("instruction") or tags.get("task") or tags.get("plan_name"))
-    task_id = as_text(session.get("task_spec_id") or spec.get("task_spec_id"), 512)
+    task, task_id = conventions.task_of(session), conventions.task_id_of(session)
     return {
         "client_name": as_text(dig(session, "client", "name"), 200),
         "client_version": as_text(dig(session, "client", "version"), 200),
@@ -206,14 +205,3 @@ def _note_redacted_ids(contents: Contents, tags: Json) -> None:
             cause = f"The tag `{key}` was redacted, as an e-mail address is, so it names nobody."
             refusal = Refusal(f"redacted_{key}", cause, "Send an id that holds no address.")
             problems.note_partial_refusal(run.tenant, refusal, record="tags", run_id=run.run_id)
-
-
-def _index_tags(run: Run, tags: dict[str, str]) -> None:
-    wanted = {key: value[:400] for key, value in tags.items()}
-    stored = RunTag.objects.filter(run=run)
-    if dict(stored.values_list("key", "value")) != wanted:
-        stored.delete()
-        RunTag.objects.bulk_create(
-            RunTag(tenant_id=run.tenant_id, run=run, key=key, value=value)
-            for key, value in wanted.items()
-        )

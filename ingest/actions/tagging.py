@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ingest.actions.preparing import scrubber
 from ingest.actions.transactions import locked_run, mark_changed
-from ingest.models import Run
+from ingest.models import Run, RunTag
 from tenants.models import Tenant
 from trajectory.records import jsonio
 from trajectory.records.errors import Refusal
@@ -12,8 +12,7 @@ from trajectory.records.errors import Refusal
 MOST_AT_ONCE = 20
 
 # As much as `tag:` can tell apart.
-_LONGEST_KEY = 200
-_LONGEST_VALUE = 400
+_LONGEST_KEY, _LONGEST_VALUE = RunTag.LONGEST_KEY, RunTag.LONGEST_VALUE
 _RESERVED = "augur."
 
 # None takes a tag away.

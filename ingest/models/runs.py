@@ -200,9 +200,11 @@ class Session(RunOwned):
 class RunTag(RunOwned):
     """The run's tags again, for filtering and grouping."""
 
+    LONGEST_KEY, LONGEST_VALUE = 200, 400
+
     run = models.ForeignKey(Run, models.CASCADE, related_name="tag_rows", db_index=False)
-    key = models.CharField(max_length=200)
-    value = models.CharField(max_length=400)
+    key = models.CharField(max_length=LONGEST_KEY)
+    value = models.CharField(max_length=LONGEST_VALUE)
 
     class Meta:
         constraints = [models.UniqueConstraint("run", "key", "tenant", name="one_tag")]

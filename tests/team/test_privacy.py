@@ -14,6 +14,7 @@ from tests.support.database import everything_stored
 from tests.support.records import event, step, trace
 from tests.support.waiting import drain
 from trajectory.folder import FolderTrajectory
+from trajectory.records.scrub import MASK
 
 PATTERN = {"scrub_patterns": r"ACME-\d+", "store_model_calls": "on"}
 TYPING = {"type": "type", "params": {"text": "plum-otter"}}
@@ -55,6 +56,21 @@ def test_an_admin_applies_the_settings_to_stored_runs(acme, rival):
     assert not any(secret in stored for secret in ("acme-123", "4111111111111111", "otter"))
     assert "acme-9" in stored and "to go" not in acme.html("privacy")
     assert len(acme.api.json("runs", q="pay")["runs"]) == 2
+
+
+def test_the_tags_that_search_reads_are_scrubbed_as_the_runs_own_are(acme):
+    tags = {"iban": "plum-otter", "ACME-123": "owner", "model": "ACME-7"}
+    acme.api.put("runs/r/trace", trace(step(), tags=tags))
+    drain()
+    acme.owner.post(acme.url("privacy"), PATTERN | {"scrub_keys": "iban"})
+
+    acme.owner.post(acme.url("privacy-apply"))
+    tasks.rescrub_runs()
+    drain()
+
+    assert not any(secret in everything_stored() for secret in ("otter", "acme-123"))
+    (found,) = acme.api.json("runs", q="tag:model=ACME-7")["runs"]
+    assert found["tags"]["iban"] == MASK
 
 
 def test_only_the_agent_gets_a_hint_as_written(acme):

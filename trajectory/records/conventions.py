@@ -85,6 +85,16 @@ def status_of(session: Json) -> str:
     return tagged if tagged in UNSPELLABLE else as_text(session.get("status"), 32)
 
 
+def task_of(session: Json) -> str:
+    """The task in words. A client that sends no task spec may name it in a tag."""
+    places = (("task_spec", "instruction"), ("tags", "task"), ("tags", "plan_name"))
+    return next(filter(None, (as_text(dig(session, *place)) for place in places)), "")
+
+
+def task_id_of(session: Json) -> str:
+    return as_text(session.get("task_spec_id") or dig(session, "task_spec", "task_spec_id"), 512)
+
+
 def subagent_of(session: Json) -> str:
     """The subagent's name, when the run is a part of its parent's task and no task of its own."""
     return as_text(dig(session, "branch_context", "mutation", SUBAGENT_KEY))
