@@ -31,7 +31,7 @@ def erase_results_of(run: Run, *, by: str) -> None:
 
 
 def _results_of(source: Run) -> QuerySet[Run]:
-    tagged = RunTag.objects.filter(key=REPLAY_TAG, value=source.run_id)
+    tagged = RunTag.objects.filter(key=REPLAY_TAG, value=source.run_id[: RunTag.LONGEST_VALUE])
     return Run.objects.filter(pk__in=tagged.values("run"), client_name=CLIENT)
 
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from diagnostics.queries import spikes
 from evaluation.models import EvalVersion, FrozenStep
+from evaluation.queries import replays
 from ingest.actions import deleting
 from ingest.models import Run, Screenshot, Step
 from tests.adapters.recordings import write
@@ -152,6 +153,21 @@ def test_results_follow_a_step_that_turns_sensitive_or_is_erased(acme, rival, li
         deleting.delete_one_of_many(acme.run(), erase=True, by="test")
         assert not Run.objects.exists()
     assert shown(rival) == [0, 1]
+
+
+def test_no_pattern_or_long_id_parts_a_result_from_its_step(acme, live, augur):
+    run_id = "order-1234-" + "x" * 450
+    acme.owner.post(acme.url("privacy"), {"scrub_patterns": r"order-\d+|[0-9a-f]{10}"})
+    record(acme, run_id, {}, FAILED)
+    keep(acme, 0, run_id=run_id), frozen(acme)
+    Path("agent.sh").write_text(f"read -r step; echo '{json.dumps(click(5, 5))}'")
+    options = ("--command", "sh agent.sh", "--dsn", acme.dsn, "--json")
+    sent = json.loads(augur("replay", "v1", *options).stdout)
+    drain()
+    with acme.scope():
+        assert replays.ids_of(EvalVersion.objects.get()) == [sent["replay_id"]]
+        deleting.delete_one_of_many(acme.run(run_id), erase=True, by="test")
+        assert not Run.objects.exists()
 
 
 def production(workspace):

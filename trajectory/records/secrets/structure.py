@@ -11,6 +11,7 @@ IDENTIFIERS = frozenset(
         *("step_id", "side_effect_id", "command_id", "judge_id", "subgoal_id", "task_spec_id"),
         *("parent_subgoal_id", "candidate_cluster_id", "observation_pre", "observation_post"),
         *("prompt_hash", "tool_descriptions_hash", "dom_hash", "viewport_hash"),
+        *("augur.replay_of", "augur.replay_id", "augur.fixture_id"),
     }
 )
 
