@@ -83,7 +83,7 @@ class Turns:
 
     def _calls_by_step(self) -> defaultdict[int | None, list[int]]:
         calls = defaultdict[int | None, list[int]](list)
-        records = self._trajectory.contents.records(Record.Kind.MODEL_CALL)
+        records = self._trajectory.contents.model_calls()
         for index, pk in records.values_list("step_index", "pk"):
             calls[index].append(pk)
         return calls

@@ -91,6 +91,17 @@ class Contents:
         )
         return records.filter(Q(kind=Record.Kind.LOG) | ~Exists(later))
 
+    def model_calls(self) -> QuerySet[Record]:
+        """Of those that were sent under one name, the last."""
+        later = Record.objects.filter(
+            Q(version__gt=OuterRef("version"))
+            | Q(version=OuterRef("version"), pk__gt=OuterRef("pk")),
+            run=self.run,
+            path=OuterRef("path"),
+            session=OuterRef("session"),
+        )
+        return self.records(Record.Kind.MODEL_CALL).filter(~Exists(later))
+
     @property
     def lineage(self) -> list[Run]:
         """This run, and those whose steps it inherits."""

@@ -61,7 +61,8 @@ def _call_totals(run: Run, calls: QuerySet[Record]) -> Json | None:
     kept = run.call_totals
     if not kept or not _still_valid(kept, run, calls):
         kept = {"version": 0, "last_id": 0, "uses": []}
-    new = calls.filter(version__gt=kept["version"]).values_list("path", "pk", "body")
+    unread = calls.filter(version__gt=kept["version"]).order_by("version", "pk")
+    new = unread.values_list("path", "pk", "body")
     # Of calls with one name the last counts, as in the bundle.
     read = {path: (pk, tokens.of_call(body)) for path, pk, body in new.iterator(20)}
     if not read:

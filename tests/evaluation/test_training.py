@@ -54,6 +54,21 @@ def test_groups_carry_advantages_and_the_policys_own_call(acme):
     assert (won["images"], places(won)) == ([data_url(3)], 1)
 
 
+def test_of_model_calls_with_one_name_every_reader_takes_the_last(acme):
+    finish(acme, "r", task="t")
+    for text, tokens in (("Pay", 1), ("Leave", 10), ("Pay", 1)):
+        request = {"messages": [{"role": "user", "content": "Go"}]}
+        response = {"text": text, "usage": {"output_tokens": tokens}}
+        call = {"layer": "planner", "request": request, "response": response}
+        acme.api.post("runs/r/modelio/0000-planner-0.json", call)
+    assert acme.api.json("runs/r/modelio/0000-planner-0.json") == call
+    (row,) = acme.api.lines("exports/supervised.jsonl")
+    assert row["completion"][0]["content"][0]["text"] == "Pay"
+    assert acme.run().tokens_out == 1
+    page = acme.owner.get(acme.url("run", acme.run().uid), {"tab": "calls"})
+    assert page.context["page"].details.calls["names"] == ["0000-planner-0"]
+
+
 def test_a_persons_preference_replaces_the_verifiers(acme):
     finish(acme, "a", task="t", verdict=PASSED, steps=[step(0, intent="Buy")])
     finish(acme, "b", task="t", verdict=FAILED, steps=[step(0, intent="Ask")])

@@ -154,8 +154,9 @@ class Details:
     @cached_property
     def calls(self) -> dict[str, Any] | None:
         both = self._of_step(Kind.MODEL_CALL) | self._of_run(Kind.MODEL_CALL)
-        rows = list(both.values_list("pk", "path", "step_index")[: _MOST_RECORDS * 5])
-        rows.sort(key=lambda row: (row[2] is None, row[1]))
+        sent = both.order_by("version", "pk").values_list("pk", "path", "step_index")
+        last_of_each_name = {row[1]: row for row in sent[: _MOST_RECORDS * 5]}
+        rows = sorted(last_of_each_name.values(), key=lambda row: (row[2] is None, row[1]))
         if not rows:
             return None
         number = min(self._selection.call or 1, len(rows))
@@ -237,12 +238,12 @@ class Details:
 
     @cached_property
     def _counts(self) -> dict[tuple[str, bool], int]:
-        """By kind, and by whether they are the step's. A log counts once, however it was sent."""
-        files = Count("path", distinct=True, filter=Q(kind=Kind.LOG))
+        """By kind, and by whether they are the step's. A file counts once, however it was sent."""
+        files = Count("path", distinct=True, filter=Q(kind__in=(Kind.LOG, Kind.MODEL_CALL)))
         rows = (self._of_step() | self._of_run()).order_by().values_list("kind", "step_index")
         return {
-            (kind, index is not None): logs or count
-            for kind, index, count, logs in rows.annotate(Count("id"), logs=files)
+            (kind, index is not None): named or count
+            for kind, index, count, named in rows.annotate(Count("id"), named=files)
         }
 
     def _of_step(self, *kinds: Record.Kind) -> QuerySet[Record]:

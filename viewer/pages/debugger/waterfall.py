@@ -9,7 +9,6 @@ from operator import attrgetter
 
 from evaluation import facts
 from evaluation.facts import OTHER
-from ingest.models import Record
 from ingest.queries.contents import Contents
 from ingest.queries.spending import price_list
 from trajectory.records import costs, prices, tokens
@@ -148,15 +147,10 @@ class Waterfall:
 
 def _calls(contents: Contents, steps: Sequence[Step]) -> dict[int, list[LayerCall]]:
     span = steps[0].index, steps[-1].index
-    stored = contents.records(Record.Kind.MODEL_CALL).filter(step_index__range=span)
-    # Of calls with one name the last counts, as in the bundle.
-    named = {
-        path: (index, LayerCall.of(body))
-        for path, index, body in stored.values_list("path", "step_index", "body").iterator(20)
-    }
+    stored = contents.model_calls().filter(step_index__range=span)
     by_step = defaultdict(list)
-    for index, call in named.values():
-        by_step[index or 0].append(call)
+    for index, body in stored.values_list("step_index", "body").iterator(20):
+        by_step[index or 0].append(LayerCall.of(body))
     return by_step
 
 
