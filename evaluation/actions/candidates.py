@@ -5,6 +5,7 @@ from django.utils import timezone
 from diagnostics.models import Issue, Occurrence
 from diagnostics.queries.suspects import suspicion_of
 from evaluation.models import Candidate
+from evaluation.queries import sets
 from ingest.models import Record, Run
 from ingest.queries.contents import Contents
 from tenants import audit
@@ -17,9 +18,10 @@ MOST_FROM_AN_ISSUE = 20
 _LONGEST_REASON = 2000
 
 
-def adopt_recent_marks() -> None:
-    """Call it before candidates are read: the worker adopts only those of runs that ended."""
+def up_to_date(runs: QuerySet[Run], *, demoted: bool = False) -> QuerySet[Candidate]:
+    """With the latest marks too: the worker adopts only those of runs that ended."""
     adopt_marks(Run.objects.filter(Q(pending=True) | Q(active=True)))
+    return sets.candidates(runs, demoted=demoted)
 
 
 def adopt_marks(runs: QuerySet[Run]) -> None:

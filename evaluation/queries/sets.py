@@ -3,7 +3,6 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, QuerySet
 
 from evaluation import names
-from evaluation.actions.candidates import adopt_recent_marks
 from evaluation.models import Candidate, EvalVersion, FrozenImage, FrozenStep
 from ingest.models import Blob, Run, Step
 from trajectory.frames import PRE
@@ -12,7 +11,6 @@ from trajectory.records.errors import Refusal
 
 def candidates(runs: QuerySet[Run], *, demoted: bool = False) -> QuerySet[Candidate]:
     """Those of these runs, newest first."""
-    adopt_recent_marks()
     found = Candidate.objects.filter(run__in=runs.order_by(), demoted=demoted)
     return found.select_related("run").order_by("-id")
 

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from ingest.models import Run, RunTag
 from viewer.search import filters
-from viewer.search.queries import find_runs
+from viewer.search.finding import find_runs
 from viewer.search.syntax import Term, clauses_of, narrowed, nearest, term, without_terms, written
 
 _RECENT_RUNS = 200

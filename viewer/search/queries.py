@@ -3,23 +3,10 @@ from operator import or_
 
 from django.db.models import Q, QuerySet
 
-from ingest.actions import summaries
 from ingest.models import Run
 from ingest.queries import runs
-from viewer.search import documents, filters, text, words
+from viewer.search import filters, text, words
 from viewer.search.syntax import Clause, Term, Value, clauses_of
-
-
-def find_runs(query: str, *, patience_s: float = 10) -> QuerySet[Run]:
-    """The current workspace's runs that match, newest first. A bad query raises `Refusal`.
-
-    Runs that the worker has not come to are summarised first, for at most `patience_s`.
-    """
-    summaries.catch_up(patience_s)
-    clauses = resolved(query)
-    if any(not each.name for clause in clauses for each in clause):
-        documents.catch_up_headings()
-    return matching(clauses)
 
 
 def resolved(query: str) -> list[Clause]:

@@ -16,6 +16,7 @@ from trajectory.records.errors import Refusal
 from trajectory.records.values import Json
 from viewer.models import SavedSearch
 from viewer.search import hits, indexing, queries, words
+from viewer.search.finding import find_runs
 from viewer.search.syntax import Term, Value, bad_search, parse
 
 _PRODUCER = "search:"
@@ -48,9 +49,7 @@ def obstacle(query: str) -> Refusal | None:
 
 
 def would_match(saved: SavedSearch) -> QuerySet[Run]:
-    return without_replays(queries.find_runs(saved.query, patience_s=1)).exclude(
-        Run.with_status(RUNNING)
-    )
+    return without_replays(find_runs(saved.query, patience_s=1)).exclude(Run.with_status(RUNNING))
 
 
 def _sees_own_findings(asked: Term) -> bool:

@@ -64,7 +64,7 @@ class Candidates(WorkspaceAPIView):
     def get(self, request: Request) -> Response:
         asked = validated(CandidateQuery, request.query_params)
         page, cursor = page_of(
-            sets.candidates(find_runs(asked["q"]), demoted=asked["demoted"]), asked
+            candidates.up_to_date(find_runs(asked["q"]), demoted=asked["demoted"]), asked
         )
         return Response({"candidates": list(map(_candidate, page)), "next": cursor})
 
@@ -101,7 +101,7 @@ class Versions(WorkspaceAPIView):
     @extend_schema(summary="Freeze a version", request=NewVersion, responses={201: dict})
     def post(self, request: Request) -> Response:
         asked, caller = validated(NewVersion, self.body()), self.caller
-        pool = sets.candidates(find_runs(asked["q"]))
+        pool = candidates.up_to_date(find_runs(asked["q"]))
         run_ids = asked["run_ids"] and runs.ids_of(asked["run_ids"])
         chosen = versions.narrowed(pool, asked["task_spec_ids"], run_ids)
         version = versions.freeze(

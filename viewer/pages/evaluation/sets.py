@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from diagnostics.models import Issue
 from evaluation.actions import candidates, versions
 from evaluation.models import Candidate, EvalVersion
-from evaluation.queries import expectations, sets
+from evaluation.queries import expectations
 from evaluation.replay.expectations import Expects
 from tenants.models import Role
 from trajectory.records.errors import Refusal
@@ -31,7 +31,7 @@ def eval_sets(request: WorkspaceRequest) -> HttpResponse:
 def freeze(request: WorkspaceRequest) -> HttpResponse:
     name, description = asked(request, "name"), asked(request, "description")[:2000]
     try:
-        chosen = sets.candidates(find_runs(asked(request, "q")))
+        chosen = candidates.up_to_date(find_runs(asked(request, "q")))
         version = versions.freeze(request.tenant, name, chosen, description, by=request.user.email)
     except Refusal as refusal:
         response = _sets_page(request, refused=str(refusal), name=name, description=description)
@@ -67,7 +67,7 @@ def _sets_page(request: WorkspaceRequest, **typed: str) -> HttpResponse:
     query, demoted = asked(request, "q"), bool(asked(request, "demoted"))
 
     def build() -> Json:
-        found = sets.candidates(find_runs(query), demoted=demoted)
+        found = candidates.up_to_date(find_runs(query), demoted=demoted)
         shown = Paginator(found, 50).get_page(request.GET.get("page"))
         return {"page": shown, "rows": [(each, _expected(each)) for each in shown]}
 
