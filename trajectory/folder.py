@@ -54,7 +54,7 @@ class FolderTrajectory(Trajectory):
         except OSError:
             return None
 
-    def parse(self, data: bytes | None) -> Any:
+    def parse(self, data: bytes | str | None) -> Any:
         """Every record passes through here."""
         record = _parsed(data)
         return self._masker.value(record) if self._masker else record
@@ -141,11 +141,6 @@ class FolderTrajectory(Trajectory):
     def _indexes_in(self, span: Span) -> Sequence[int]:
         return self.indexes[self.position(span[0]) : self.position(span[1]) + 1]
 
-    @property
-    def typed_values(self) -> frozenset[str]:
-        """What its sensitive steps typed."""
-        return self._masker.typed.values if self._masker else frozenset()
-
     @cached_property
     def _masker(self) -> "Masker | None":
         files = map(self.read, [paths.TRACE, *self.names("steps/**/*.json")])
@@ -202,11 +197,11 @@ class FolderTrajectory(Trajectory):
         return self.parse(self.read(name))
 
     def _lines(self, name: str, holding: str = "") -> Iterable[Json]:
-        lines = (self.read(name) or b"").splitlines()
-        return as_dicts([self.parse(line) for line in lines if holding.encode() in line])
+        lines = decode(data).split("\n") if (data := self.read(name)) else []
+        return as_dicts([self.parse(line) for line in lines if holding in line])
 
 
-def _parsed(data: bytes | None) -> Any:
+def _parsed(data: bytes | str | None) -> Any:
     try:
         return jsonio.loads(data) if data else None
     except Refusal:

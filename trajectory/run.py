@@ -11,7 +11,7 @@ from itertools import islice
 from trajectory.frames import Image
 from trajectory.framing import LENT_FOR_STEPS, with_frames
 from trajectory.records import conventions, verdicts
-from trajectory.records.values import Json, as_number, as_text, dig
+from trajectory.records.values import Json, as_number, as_text
 from trajectory.records.verdicts import Opinion
 from trajectory.screen_text import OCR, Line, ScreenText
 from trajectory.steps import Step
@@ -97,7 +97,11 @@ class Trajectory(ABC):
 
     @property
     def task(self) -> str:
-        return as_text(dig(self.session, "task_spec", "instruction"))
+        return conventions.task_of(self.session)
+
+    @property
+    def task_id(self) -> str:
+        return conventions.task_id_of(self.session)
 
     @cached_property
     def status(self) -> str:

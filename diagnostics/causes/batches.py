@@ -17,7 +17,7 @@ from diagnostics.packs.engine import RulesResult, diagnose_folder, diagnose_run
 from diagnostics.packs.folder import read_folder
 from trajectory.folder import FolderTrajectory
 from trajectory.records import conventions
-from trajectory.records.values import as_text, as_time
+from trajectory.records.values import as_time
 from trajectory.screen_text import Line
 
 # OCR takes seconds a frame, and a run's last screens say most.
@@ -38,7 +38,7 @@ class Member:
     @classmethod
     def of(cls, folder: Path) -> "Member":
         run = FolderTrajectory(folder)
-        task = (as_text(run.session.get("task_spec_id")), run.task)
+        task = (run.task_id, run.task)
         # A subagent's result is a part of its parent's.
         succeeded = None if conventions.subagent_of(run.session) else run.succeeded
         controls, started_at = cohorts.controls_of(run), as_time(run.session.get("started_at"))

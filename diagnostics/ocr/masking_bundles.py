@@ -22,7 +22,7 @@ def mask_bundle(
     folder: Path, read: Read, keys: Sequence[str] = (), patterns: Sequence[str] = ()
 ) -> list[str]:
     """In place. What cannot be masked is removed. Returns notes on what was done."""
-    masker = _Masker(read, Scrubber(keys, patterns, FolderTrajectory(folder).typed_values))
+    masker = _Masker(read, Scrubber(keys, patterns, FolderTrajectory(folder).typed))
     signed: dict[str, str] = {}
     removed: list[str] = []
     for path in sorted(filter(Path.is_file, folder.rglob("*")), key=_before_then_after):

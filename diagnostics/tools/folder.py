@@ -30,7 +30,7 @@ class BrowsableFolder(FolderTrajectory, BrowsableRun):
     def run_id(self) -> str:
         return self._run_id
 
-    def parse(self, data: bytes | None) -> Any:
+    def parse(self, data: bytes | str | None) -> Any:
         """Images go first: scrubbing could break one up, and its rest would pass for text."""
         return self._scrubber.value(json.loads(files.line(super().parse(data))))
 

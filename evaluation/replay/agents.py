@@ -18,6 +18,7 @@ from typing import IO, Protocol
 from trajectory.describing.text import one_line
 from trajectory.records import jsonio
 from trajectory.records.errors import Refusal
+from trajectory.records.text import decode
 from trajectory.records.values import Json, as_text, dig
 
 _LONGEST_LINE = 8 * 1024 * 1024
@@ -192,14 +193,14 @@ class _Child:
             if not (line := self._replies.get(timeout=seconds)):
                 raise _Ended(self._process.wait(max(deadline - time.monotonic(), 0)))
         except (Empty, subprocess.TimeoutExpired):
-            wrote = one_line(self._other_output.decode(errors="replace"), 100)
+            wrote = one_line(decode(self._other_output), 100)
             hint = f" It wrote “{wrote}”, which is not JSON." if wrote else ""
             raise NoAnswer(f"The agent gave no answer within {seconds:g} s.{hint}") from None
         self._awaited.release()
         try:
-            return jsonio.loads(line.decode("utf-8-sig", errors="replace"))
+            return jsonio.loads(line)
         except Refusal:
-            wrote = one_line(line[:400].decode(errors="replace"), 100)
+            wrote = one_line(decode(line[:400]), 100)
             raise NoAnswer(f"The agent wrote “{wrote}”, which is not one line of JSON.") from None
 
     def finish(self) -> None:

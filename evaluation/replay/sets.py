@@ -15,7 +15,8 @@ from trajectory.folder import FolderTrajectory
 from trajectory.records import jsonio
 from trajectory.records.archives import Archive, ArchiveLimits
 from trajectory.records.errors import Refusal
-from trajectory.records.values import Json, as_dict, as_dicts, as_text, as_whole, dig
+from trajectory.records.text import decode
+from trajectory.records.values import Json, as_dict, as_dicts, as_text, as_whole
 from trajectory.steps import Step
 
 VERSION_FILE = "version.json"
@@ -71,7 +72,7 @@ class VersionSet:
             recorded=recorded,
             expectation=expectation,
             screenshot=CaseScreenshot.of(image) if image else None,
-            page_text=page.decode(errors="replace") if page else None,
+            page_text=decode(page) if page else None,
             prior_steps=as_dicts(jsonio.loads(self._read(fixtures.prior_path(uid)) or "[]")),
             skipped="Its screenshot had yet to be masked. Fetch the version again." * withheld,
         )
@@ -101,8 +102,6 @@ def cases_of_run(folder: Path, expects: Expects | None = None) -> Iterator[Repla
     """A failed run is diagnosed first. A step that may or may not have been right is skipped."""
     run = FolderTrajectory(folder)
     faults = _faults_of(run) if run.succeeded is False and not expects else Faults()
-    task = run.task or as_text(dig(run.session, "tags", "task"))
-    task_id = run.session.get("task_spec_id") or dig(run.session, "task_spec", "task_spec_id")
     prior: deque[Json] = deque(maxlen=fixtures.MOST_PRIOR_STEPS)
     for step in run.steps():
         doubt = faults.doubt(step)
@@ -110,8 +109,8 @@ def cases_of_run(folder: Path, expects: Expects | None = None) -> Iterator[Repla
             id=f"{run.run_id}/{step.index}",
             run_id=run.run_id,
             step_index=step.index,
-            task=task,
-            task_id=as_text(task_id),
+            task=run.task,
+            task_id=run.task_id,
             recorded=step.record | ({"sensitive": True} if step.sensitive else {}),
             expectation=Expectation(expects) if expects else faults.default(step),
             screenshot=_screenshot(run, step),

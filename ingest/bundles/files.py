@@ -14,6 +14,7 @@ from ingest.models import Record, Run, Screenshot, Step
 from ingest.queries import opinions, scores
 from ingest.queries.contents import Contents
 from ingest.queries.judges import LateDecisions
+from ingest.queries.trajectories import StoredTrajectory
 from trajectory.records import envelope, inline_images, jsonio, paths
 from trajectory.records.values import Json, as_text, timestamp
 
@@ -169,11 +170,11 @@ class StoredBundle:
         yield b"\n]\n}\n"
 
     def _guide(self) -> Iterator[bytes]:
-        indexes = self.contents.attempts().order_by("index").values_list("index", flat=True)
+        run = StoredTrajectory(self.contents)
         yield envelope.agent_guide(
             self._session,
-            step_count=indexes.distinct().count(),
-            first_failed=indexes.filter(failed=True).first(),
+            step_count=len(run.indexes),
+            first_failed=min(run.failed_indexes, default=None),
         )
 
     def _step_files(self, attempts: list[Step]) -> Iterator[BundleFile]:

@@ -43,6 +43,7 @@ def test_every_reader_takes_the_attempt_that_worked(acme, live, tmp_path):
     told = text_of(call_tool(live, acme.api.token, "get_run", run_id="r"))
     assert ("(200, 200)" in told, "(10, 10)" in told) == (True, False), told
 
+    assert b"First failed step: none" in content(acme.api.get("runs/r/AGENT.md"))
     findings = acme.api.json("runs/r/diagnostics/findings.json")
     (failure,) = (each for each in findings if each["rule_id"] == "run.failed_step")
     assert failure["summary"].startswith("[recovered]")

@@ -1,6 +1,9 @@
 import io
 import zipfile
 
+import pytest
+
+from diagnostics.causes.batches import Member, failed_runs
 from ingest.queries.trajectories import trajectory_of
 from tests.support import records, sdk
 from tests.support.workspaces import content
@@ -50,3 +53,40 @@ def test_the_database_and_a_folder_give_the_same_run(acme, live, tmp_path):
         assert (stored.step(20).text_after, stored.step(22).screen_text.text) == (None, "Page 22")
         assert 23 in stored.failed_indexes
         assert stored.step(22).record["observation_pre_meta"] == {}
+
+
+def write(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_folders_events_are_read_in_any_encoding(tmp_path, encoding):
+    events = [records.event(), conventions.page_text_event(0, "Café crème", records.TIME)]
+    files = {
+        "trace.json": jsonio.document(records.trace(records.step())),
+        "events/0000.jsonl": jsonio.lines(events).decode().replace("\n", "\r\n").encode(encoding),
+    }
+    step = FolderTrajectory(write(tmp_path, files)).step(0)
+    assert (list(step.events), step.screen_text.text) == (events, "Café crème")
+
+
+@pytest.mark.parametrize(
+    "named",
+    [
+        {"tags": {"task": "Pay"}},
+        {"tags": {"plan_name": "Pay"}},
+        {"task_spec": {"task_spec_id": "pay"}},
+    ],
+)
+def test_a_folder_names_its_task_as_the_server_does(acme, tmp_path, named):
+    folders = []
+    for status in ("succeeded", "failed"):
+        sent = records.trace(records.step(), status=status, **named)
+        folders.append(write(tmp_path / status, {"trace.json": jsonio.document(sent)}))
+    acme.api.put("runs/r/trace", sent)
+    stored, read = acme.run(), FolderTrajectory(folders[1])
+    assert (read.task, read.task_id) == (stored.task, stored.task_id)
+    assert failed_runs(map(Member.of, folders))[0].passing == folders[:1]

@@ -51,10 +51,9 @@ def headline_of(run: Trajectory) -> Headline:
     latest = {each.source: each for each in every}
     # A later "unknown" settles nothing, so it must not hide the verdict that counts.
     latest |= {each.source: each for each in every if each.passed is not None}
-    task = run.task or dig(tags, "task") or dig(tags, "plan_name")
     opinions = [latest[source] for source in _ORDER if source in latest]
     opinions = [replace(each, reason=each.reason.strip()) for each in opinions]
-    return Headline(as_text(task), opinions, crash_of(run))
+    return Headline(run.task, opinions, crash_of(run))
 
 
 def _run_judges(run: Trajectory) -> list[Opinion]:
