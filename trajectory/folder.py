@@ -197,7 +197,7 @@ class FolderTrajectory(Trajectory):
         return self.parse(self.read(name))
 
     def _lines(self, name: str, holding: str = "") -> Iterable[Json]:
-        lines = decode(data).split("\n") if (data := self.read(name)) else []
+        lines = re.split(r"[\r\n]+", decode(data)) if (data := self.read(name)) else []
         return as_dicts([self.parse(line) for line in lines if holding in line])
 
 

@@ -4,6 +4,7 @@ A change to a run only marks it `job_stale`. The worker settles its family, and 
 that comes first.
 """
 
+import math
 import time
 from contextlib import suppress
 
@@ -53,6 +54,12 @@ def catch_up(until: float) -> None:
         if len(batch) < _AT_ONCE or time.monotonic() > until:
             return
         batch = list(behind.filter(pk__lt=batch[-1].pk)[:_AT_ONCE])
+
+
+def settle(run: Run) -> None:
+    """One run's family, if the run is stale."""
+    if stale := list(jobs.stale().filter(pk=run.pk)):
+        _settle(stale, math.inf)
 
 
 def _settle(batch: list[Run], until: float) -> None:

@@ -62,12 +62,14 @@ def write(folder, files):
     return folder
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_folders_events_are_read_in_any_encoding(tmp_path, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8-sig", "\r"), ("utf-16", "\r\n"), ("cp1252", "\n")]
+)
+def test_a_folders_events_are_read_in_any_encoding(tmp_path, encoding, end):
     events = [records.event(), conventions.page_text_event(0, "Café crème", records.TIME)]
     files = {
         "trace.json": jsonio.document(records.trace(records.step())),
-        "events/0000.jsonl": jsonio.lines(events).decode().replace("\n", "\r\n").encode(encoding),
+        "events/0000.jsonl": jsonio.lines(events).decode().replace("\n", end).encode(encoding),
     }
     step = FolderTrajectory(write(tmp_path, files)).step(0)
     assert (list(step.events), step.screen_text.text) == (events, "Café crème")

@@ -11,8 +11,7 @@ from diagnostics.models import Channel, Trigger
 from diagnostics.packs.wording import excerpt
 from ingest.models import Run
 from trajectory.records.conventions import UNCLOSED
-from trajectory.records.errors import Refusal
-from viewer.search import queries
+from viewer.search.finding import finds
 
 # Well within the time for which the delivery log remembers that a run was sent.
 _NEWS_FOR = timedelta(days=7)
@@ -33,12 +32,8 @@ def announce(run: Run) -> None:
 
 def _is_wanted(run: Run, channel: Channel) -> bool:
     # A run's uid is random, and gives the same answer each time that it is asked.
-    if int(run.uid, 16) >= channel.sample_rate * 16 ** len(run.uid):
-        return False
-    try:
-        return queries.matching(queries.resolved(channel.query)).filter(pk=run.pk).exists()
-    except Refusal:
-        return False  # It names a value that only runs which have since been deleted had.
+    is_sampled = int(run.uid, 16) < channel.sample_rate * 16 ** len(run.uid)
+    return is_sampled and finds(channel.query, run)
 
 
 def _alert(run: Run) -> Alert:

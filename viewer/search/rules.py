@@ -16,7 +16,7 @@ from trajectory.records.errors import Refusal
 from trajectory.records.values import Json
 from viewer.models import SavedSearch
 from viewer.search import hits, indexing, queries, words
-from viewer.search.finding import find_runs
+from viewer.search.finding import find_runs, finds
 from viewer.search.syntax import Term, Value, bad_search, parse
 
 _PRODUCER = "search:"
@@ -76,13 +76,9 @@ def _apply(run: Run) -> None:
 
 
 def _finding(saved: SavedSearch, run: Run) -> found.RuleFinding | None:
-    try:
-        clauses = queries.resolved(saved.query)
-        if not queries.matching(clauses).filter(pk=run.pk).exists():
-            return None
-    except Refusal:
-        return None  # It names a value that only runs which have since been deleted had.
-    hit = hits.first_hits(clauses, [run.pk]).get(run.pk)
+    if not finds(saved.query, run):
+        return None
+    hit = hits.first_hits(queries.resolved(saved.query), [run.pk]).get(run.pk)
     index = hit.place.step if hit else None
     record: Json = {
         "rule_id": rule_id(saved),

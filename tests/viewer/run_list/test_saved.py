@@ -3,6 +3,7 @@ import pytest
 from diagnostics.actions import channels, policy
 from diagnostics.models import Delivery, Finding, Issue, Occurrence
 from tenants.models import Role
+from tests.jobs import support as jobs
 from tests.support.records import step
 from tests.support.waiting import drain
 from tests.viewer.run_list.sending import send
@@ -93,3 +94,17 @@ def test_old_runs_follow_a_rule_when_diagnosed_again_and_alert_nobody(acme):
 def test_a_search_that_changes_with_time_or_with_its_own_findings_is_no_rule(query):
     assert rules.obstacle(query)
     assert not rules.obstacle("rule:screen.* log:timeout")
+
+
+@pytest.mark.parametrize(("query", "matched"), [("job_cost:>5", "planner"), ("user:ann", "late")])
+def test_a_rule_sees_what_a_run_has_from_its_relatives(acme, query, matched):
+    save(acme, query=query)
+    make_rule(acme)
+    for run_id, parent, tags in [
+        ("early", "planner", {}),
+        ("planner", "", {"user_id": "ann"}),
+        ("late", "planner", {}),
+    ]:
+        jobs.send(acme, run_id, parent, cost=3, tags=tags)
+        drain()
+    assert matched in found(acme, f"rule:{RULE}")
