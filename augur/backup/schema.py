@@ -10,7 +10,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
-from augur.startup.database import MigrationKey, applied_migrations
+from augur.startup import new_tables
+from augur.startup.database import MigrationKey, applied_migrations, known_migrations
 
 
 def current() -> Apps:
@@ -29,6 +30,8 @@ def rebuild(migrations: Set[MigrationKey]) -> Apps:
     """Make the database exactly what these migrations make, with no rows."""
     if applied_migrations() != migrations:
         _drop_tables()
+    if migrations == known_migrations():
+        new_tables.create()
     executor = MigrationExecutor(connection)
     # A backup from halfway through a squashed migration needs the steps that it replaced.
     if not migrations <= executor.loader.graph.nodes.keys():

@@ -15,6 +15,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from augur import __version__
+from augur.startup import new_tables
 from tenants import stored_secrets
 
 MigrationKey = tuple[str, str]
@@ -39,6 +40,7 @@ def migrate() -> None:
     if is_behind():
         with only_migrator():
             if is_behind():
+                new_tables.create()
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
     stored_secrets.follow_secret_key()
 

@@ -33,5 +33,5 @@ class Migration(migrations.Migration):
             name="target",
             field=tenants.fields.EncryptedTextField(help_text="A URL or an e-mail address."),
         ),
-        migrations.RunPython(encrypt),
+        migrations.RunPython(encrypt, elidable=True),
     ]

@@ -27,5 +27,5 @@ class Migration(migrations.Migration):
             name="task",
             field=models.TextField(),
         ),
-        migrations.RunPython(restore_tasks, migrations.RunPython.noop),
+        migrations.RunPython(restore_tasks, migrations.RunPython.noop, elidable=True),
     ]

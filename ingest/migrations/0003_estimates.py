@@ -97,5 +97,5 @@ class Migration(migrations.Migration):
             model_name="pricelist",
             constraint=models.UniqueConstraint(models.F("tenant"), name="one_price_list"),
         ),
-        migrations.RunPython(count_again, migrations.RunPython.noop),
+        migrations.RunPython(count_again, migrations.RunPython.noop, elidable=True),
     ]

@@ -113,5 +113,5 @@ class Migration(migrations.Migration):
                 "indexes": [models.Index(fields=["run"], name="typed_values_of_run")],
             },
         ),
-        migrations.RunPython(forget_values_of_deleted_runs),
+        migrations.RunPython(forget_values_of_deleted_runs, elidable=True),
     ]

@@ -72,5 +72,5 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(fields=["tenant", "task_key", "id"], name="runs_by_task_key"),
         ),
-        migrations.RunPython(restore_what_was_cut, migrations.RunPython.noop),
+        migrations.RunPython(restore_what_was_cut, migrations.RunPython.noop, elidable=True),
     ]

@@ -151,5 +151,5 @@ class Migration(migrations.Migration):
                 fields=["tenant", "conversation_id"], name="runs_by_conversation_id"
             ),
         ),
-        migrations.RunPython(place_stored_runs, migrations.RunPython.noop),
+        migrations.RunPython(place_stored_runs, migrations.RunPython.noop, elidable=True),
     ]

@@ -71,5 +71,5 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(fields=["tenant", "updated_at"], name="runs_by_updated_at"),
         ),
-        migrations.RunPython(fill_stored_runs, migrations.RunPython.noop),
+        migrations.RunPython(fill_stored_runs, migrations.RunPython.noop, elidable=True),
     ]

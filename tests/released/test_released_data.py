@@ -11,6 +11,7 @@ from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 
 from tests.released.holdings import as_far_as, files_of, holdings
 from tests.released.make import FIXTURES
+from tests.released.schemas import schema_of
 from tests.support.records import step, trace
 from tests.support.stack import AUGUR, Stack
 
@@ -63,6 +64,16 @@ def test_runs_images_findings_issues_and_keys_are_whole(upgraded, facts):
     assert as_far_as(holdings(upgraded), then) == then
     upgraded.admin("verify")
     assert "adopt-store" not in upgraded.server.output
+
+
+def test_the_tables_are_those_of_a_new_installation(upgraded):
+    """A new one gets them in one pass, and this one through each migration."""
+    with Stack(upgraded.services) as new:
+        new.skip_migrating()
+        expected = schema_of(new)
+
+    assert len(expected) > 500
+    assert schema_of(upgraded) == expected
 
 
 def test_the_eval_set_is_the_one_that_was_exported(upgraded):

@@ -1,4 +1,4 @@
-"""Empty databases that are migrated already. Copying one saves about ten seconds of CPU."""
+"""Empty databases that are migrated already. Copying one saves seconds of CPU."""
 
 import hashlib
 import os
@@ -15,6 +15,14 @@ import psycopg
 from filelock import FileLock
 
 ROOT = Path(__file__).resolve().parents[2]
+MIGRATE = """
+from augur.startup import boot
+boot.start_django()
+from django.core.management import call_command
+from augur.startup import new_tables
+new_tables.create()
+call_command("migrate", skip_checks=True)
+"""
 
 
 def sqlite_file():
@@ -65,9 +73,9 @@ def without_settings(environment):
 
 
 def _migrate(data_dir, **settings):
-    command = [sys.executable, ROOT / "manage.py", "migrate", "--skip-checks"]
+    command = [sys.executable, "-c", MIGRATE]
     environment = without_settings(os.environ) | settings | {"AUGUR_DATA_DIR": data_dir}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 

@@ -36,7 +36,7 @@ class Stack:
     """`services` holds any of DATABASE_URL, REDIS_URL and AWS_*. `settings` are more variables."""
 
     def __init__(self, services=None, **settings):
-        self._services = dict(services or {})
+        self.services = dict(services or {})
         self._name = f"augur{secrets.token_hex(6)}"
         self._was_used = False
         self._cleanup = ExitStack()
@@ -142,7 +142,7 @@ class Stack:
         if self._was_used:
             return
         self._was_used = True
-        if url := self._services.get("DATABASE_URL"):
+        if url := self.services.get("DATABASE_URL"):
             migrated.drop_on_postgres(url, self._name)
             migrated.create_on_postgres(url, self._name)
         elif not (file := self.data_dir / "augur.sqlite3").exists():
@@ -150,7 +150,7 @@ class Stack:
             shutil.copyfile(migrated.sqlite_file(), file)
 
     def _own_database(self):
-        if not (url := self._services.get("DATABASE_URL")):
+        if not (url := self.services.get("DATABASE_URL")):
             return {}
         with psycopg.connect(url, autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {self._name}")
@@ -158,7 +158,7 @@ class Stack:
         return {"DATABASE_URL": migrated.database_url(url, self._name)}
 
     def _own_redis(self):
-        if not (url := self._services.get("REDIS_URL")):
+        if not (url := self.services.get("REDIS_URL")):
             return {}
         # Stacks in other processes share the server, so the claims are kept in it.
         claims = redis.Redis.from_url(url)
@@ -169,10 +169,10 @@ class Stack:
         return {"REDIS_URL": own}
 
     def _own_bucket(self):
-        if not self._services.get("AWS_ENDPOINT_URL"):
+        if not self.services.get("AWS_ENDPOINT_URL"):
             return {}
-        self._at_end(lambda: s3_client(self._services).delete_bucket(Bucket=self._name))
-        aws = {name: value for name, value in self._services.items() if name.startswith("AWS_")}
+        self._at_end(lambda: s3_client(self.services).delete_bucket(Bucket=self._name))
+        aws = {name: value for name, value in self.services.items() if name.startswith("AWS_")}
         return aws | {"AUGUR_S3_BUCKET": self._name}
 
     def _at_end(self, tidy):
