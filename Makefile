@@ -16,7 +16,8 @@ run: install
 	@exec $(BIN)/augur serve $(ARGS)
 
 test: install
-	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 8 \
+		--dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: install
 	@cmp -s requirements-dev.txt $(VENV)/installed-dev || \

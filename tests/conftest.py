@@ -31,11 +31,25 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if _tells_most_on_postgres(item):
             item.add_marker("postgres")
+    yield
+    # A file goes to one process, whole. With the long ones first, the processes end together.
+    slow = {item.path for item in items if _is_slow(item)}
+    items.sort(key=lambda item: item.path not in slow)
+
+
+def _is_slow(item):
+    slow_fixtures = {"stack", "team", "browser", "sample_data", "upgraded", "things"}
+    return bool(item.get_closest_marker("services") or slow_fixtures & set(item.fixturenames))
+
+
+def pytest_collection_finish():
+    # Nothing imported so far ever becomes garbage.
+    gc.freeze()
 
 
 def _tells_most_on_postgres(item):

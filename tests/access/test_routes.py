@@ -13,6 +13,8 @@ from ingest.actions import blobs
 from ingest.api import views as ingest_views
 from tests.access import world
 from tests.access.walking import expectations, routes
+from viewer import demo
+from viewer.demo.week import week_until
 
 pytestmark = pytest.mark.laptop
 
@@ -51,6 +53,7 @@ def things(acme, monkeypatch):
     # Each request is rolled back, which would not bring a removed file back.
     monkeypatch.setattr(blobs, "_remove", lambda names: None)
     monkeypatch.setattr(ingest_views, "SHORTEST_POLL_SECONDS", 0)
+    monkeypatch.setattr(demo, "week_until", lambda now: week_until(now)[:1])
     return world.furnish(acme)
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-from anthropic.types import BrowserMemberName, ComputerMemberName
 
 from ingest.adapters import python_actions
 from ingest.adapters.actions import Pointer
@@ -116,6 +115,8 @@ def test_a_tool_beside_the_screen_is_no_action_on_it(name, given):
 
 
 def test_every_member_of_anthropics_toolsets_is_known():
+    from anthropic.types import BrowserMemberName, ComputerMemberName
+
     names = (*get_args(BrowserMemberName), *get_args(ComputerMemberName))
     assert len(names) > 40
     assert [name for name in names if not vocabulary.kind_named(name)] == []

@@ -1,5 +1,4 @@
 import pytest
-from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 
 from diagnostics.llm import config, providers
 
@@ -20,12 +19,12 @@ def test_a_retired_model_would_be_noticed():
 @pytest.mark.parametrize(
     ("address", "kind"),
     [
-        (None, OpenAIResponsesModel),
-        ("https://API.openai.com:443/v1/", OpenAIResponsesModel),
-        ("https://eu.api.openai.com/v1", OpenAIResponsesModel),
-        ("http://localhost:11434/v1", OpenAIChatModel),
-        ("https://api.openai.com.gateway.example/v1", OpenAIChatModel),
+        (None, "OpenAIResponsesModel"),
+        ("https://API.openai.com:443/v1/", "OpenAIResponsesModel"),
+        ("https://eu.api.openai.com/v1", "OpenAIResponsesModel"),
+        ("http://localhost:11434/v1", "OpenAIChatModel"),
+        ("https://api.openai.com.gateway.example/v1", "OpenAIChatModel"),
     ],
 )
 def test_the_responses_api_is_for_openais_own_address(address, kind):
-    assert type(model_of("openai_compatible", base_url=address)) is kind
+    assert type(model_of("openai_compatible", base_url=address)).__name__ == kind

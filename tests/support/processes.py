@@ -6,8 +6,9 @@ import random
 import signal
 import socket
 import subprocess
-import time
 from pathlib import Path
+
+from tests.support.waiting import chances
 
 _handed_out = set()
 
@@ -67,12 +68,11 @@ class Process:
 
     def wait_until(self, condition, seconds=90):
         """Fails with the process's own words if it ends first."""
-        deadline = time.monotonic() + seconds
-        while not (result := condition()):
+        for _ in chances(seconds):
+            if result := condition():
+                return result
             assert self.running, f"{self._child.args} ended:\n{self.output[-4000:]}"
-            assert time.monotonic() < deadline, f"gave up waiting:\n{self.output[-4000:]}"
-            time.sleep(0.02)
-        return result
+        raise AssertionError(f"gave up waiting:\n{self.output[-4000:]}")
 
     def wait(self):
         """Its exit code, once it has ended by itself."""

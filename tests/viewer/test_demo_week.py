@@ -1,7 +1,10 @@
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
+from django_scopes import scope
 
+from ingest.models import Run
 from tests.support.waiting import drain
 from tests.support.workspaces import Workspace
 from viewer import demo
@@ -21,6 +24,13 @@ def test_the_week_ends_now_and_uses_every_recording():
     orders = [run for _, run in week if isinstance(run, Order)]
     pairs = {(each.version, each.customer) for each in orders}
     assert pairs == {(version, name) for version in ("v1", "v2") for name in CUSTOMERS}
+
+
+@pytest.mark.laptop
+def test_the_whole_week_is_stored(db):
+    with scope(tenant=demo.for_first_account(by="test")):
+        stored = set(Run.objects.values_list("run_id", flat=True))
+    assert {run.run_id for _, run in week_until(timezone.now())} <= stored
 
 
 def test_one_of_each_kind_of_run_fills_its_page(db, monkeypatch):
