@@ -29,4 +29,4 @@ def create() -> None:
             for operation in migration.operations:
                 if isinstance(operation, RunPython | RunSQL) and not operation.elidable:
                     operation.database_forwards(migration.app_label, editor, state, state)
-            executor.record_migration(migration)
+            executor.record_migration(migration)  # type: ignore[call-arg,arg-type]
