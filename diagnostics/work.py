@@ -49,14 +49,26 @@ def _stages(queue: Queue) -> QuerySet[StageMark]:
     return StageMark.objects.filter(due_on=queue, run__deleting=False).order_by("queued_at", "pk")
 
 
+def _quick_stages() -> QuerySet[StageMark]:
+    return _stages(Queue.RUNS)
+
+
 def _slow_stages() -> QuerySet[StageMark]:
     """A run's screenshots are masked before their text is read."""
     unmasked = Screenshot.objects.filter(run=OuterRef("run"), blob__in=waiting())
     return _stages(Queue.SLOW).exclude(Exists(unmasked), stage=OCR)
 
 
+def _stale_tallies() -> QuerySet[Tally]:
+    return Tally.objects.filter(stale=True)
+
+
+def _queued_deliveries() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(state=Delivery.State.QUEUED)
+
+
 def _deliveries(kind: Q) -> QuerySet[Delivery]:
-    queued = Delivery.objects.filter(state=Delivery.State.QUEUED)
+    queued = _queued_deliveries()
     # A recovery that overtook its crossing would leave the wrong word as the last.
     of_monitors = Q(trigger__in=MONITOR_TRIGGERS)
     earlier = queued.filter(of_monitors, channel=OuterRef("channel"), pk__lt=OuterRef("pk"))
@@ -66,30 +78,45 @@ def _deliveries(kind: Q) -> QuerySet[Delivery]:
     return leases.within_share(in_turn, _MOST_SENDING_FOR_A_WORKSPACE)
 
 
-TRACES = Work(Queue.LIVE, pending_traces, otel_traces.take_turn)
+TRACES = Work(Queue.LIVE, pending_traces, otel_traces.take_turn, among=pending_traces)
 LIVE_RUNS = Work(
     Queue.LIVE,
     lambda: _changed().filter(_is_live()),
     partial(processing.take_turn, queue=Queue.LIVE),
+    among=_changed,
 )
 ENDED_RUNS = Work(
     Queue.RUNS,
     lambda: _changed().filter(~_is_live(), ~_is_slow()),
     partial(processing.take_turn, queue=Queue.RUNS),
+    among=_changed,
 )
 SLOW_RUNS = Work(
-    Queue.SLOW, lambda: _changed().filter(~_is_live(), _is_slow()), processing.take_turn
+    Queue.SLOW,
+    lambda: _changed().filter(~_is_live(), _is_slow()),
+    processing.take_turn,
+    among=lambda: _changed().filter(_is_slow()),
 )
-OLD_RUNS = Work(Queue.SLOW, _asked_for_again, processing.take_turn)
-SILENT_RUNS = Work(Queue.RUNS, heartbeats.fell_silent, lambda *_: heartbeats.notice_silence())
-JOBS = Work(Queue.RUNS, stale, lambda _, deadline: jobs.catch_up(deadline))
-RECOUNTS = Work(Queue.RUNS, lambda: Tally.objects.filter(stale=True), lambda *_: counting.recount())
-STAGES = Work(Queue.RUNS, partial(_stages, Queue.RUNS), staging.take_turn)
-SLOW_STAGES = Work(Queue.SLOW, _slow_stages, staging.take_turn)
-MASKING = Work(Queue.SLOW, masking.due, masking.take_turn)
+OLD_RUNS = Work(Queue.SLOW, _asked_for_again, processing.take_turn, among=_asked_for_again)
+SILENT_RUNS = Work(
+    Queue.RUNS,
+    heartbeats.fell_silent,
+    lambda *_: heartbeats.notice_silence(),
+    among=lambda: Run.objects.filter(active=True),
+)
+JOBS = Work(Queue.RUNS, stale, lambda _, deadline: jobs.catch_up(deadline), among=stale)
+RECOUNTS = Work(Queue.RUNS, _stale_tallies, lambda *_: counting.recount(), among=_stale_tallies)
+STAGES = Work(Queue.RUNS, _quick_stages, staging.take_turn, among=_quick_stages)
+SLOW_STAGES = Work(Queue.SLOW, _slow_stages, staging.take_turn, among=_slow_stages)
+MASKING = Work(Queue.SLOW, masking.due, masking.take_turn, among=waiting)
 # Each has a share of its own, so that a slow grader holds up no alert.
 DELIVERIES, FINISHED_RUNS = (
-    Work(Queue.OUTBOUND, partial(_deliveries, kind), lambda lease, _: deliveries.attempt(lease.row))
+    Work(
+        Queue.OUTBOUND,
+        partial(_deliveries, kind),
+        lambda lease, _: deliveries.attempt(lease.row),
+        among=_queued_deliveries,
+    )
     for kind in (~Q(trigger=Trigger.FINISHED), Q(trigger=Trigger.FINISHED))
 )
 

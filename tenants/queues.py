@@ -5,9 +5,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Generic
+from functools import cached_property
+from typing import Any, Generic
 
 from django.core.exceptions import ObjectDoesNotExist
+from django.db import connection
 from django.db.models import QuerySet
 from django_scopes import scope, scopes_disabled
 
@@ -30,18 +32,24 @@ class Work(Generic[Row]):
 
     `do` is called in the row's workspace, with a deadline by `time.monotonic`. It may leave the
     row due for another turn, and must be idempotent.
+
+    `among` gives rows that include all due ones, whatever the time. Nothing is due while there
+    are none, and its SQL is made only once: making that of `due` would keep an idle worker busy.
     """
 
     queue: Queue
     due: Callable[[], QuerySet[Row]]
     do: Callable[[Lease[Row], float], object]
+    among: Callable[[], QuerySet[Any]]
     _served_last: int = 0
 
     def is_due(self) -> bool:
         with scopes_disabled():
-            return leases.free(self.due()).exists()
+            return self._may_be_due() and leases.free(self.due()).exists()
 
     def take_next(self) -> Lease[Row] | None:
+        if not self._may_be_due():
+            return None
         with scopes_disabled():
             due = self.due()
             if (tenant_pk := leases.next_workspace(due, self._served_last)) is None:
@@ -67,3 +75,13 @@ class Work(Generic[Row]):
             lease = leases.take(self.due().filter(pk=pk))
         if lease:
             self.carry_out(lease)
+
+    def _may_be_due(self) -> bool:
+        with connection.cursor() as cursor:
+            cursor.execute(*self._first_among)
+            return cursor.fetchone() is not None
+
+    @cached_property
+    def _first_among(self) -> tuple[str, Any]:
+        with scopes_disabled():
+            return self.among().order_by().values("tenant_id")[:1].query.sql_with_params()

@@ -30,8 +30,12 @@ _MOST_OF_A_WORKSPACE = 2
 _INTERRUPTED = "The worker stopped before the model had answered. Try again."
 
 
+def unfinished() -> QuerySet[Investigation]:
+    return Investigation.objects.filter(state__in=UNDER_WAY).order_by("id")
+
+
 def due() -> QuerySet[Investigation]:
-    under_way = Investigation.objects.filter(state__in=UNDER_WAY).order_by("id")
+    under_way = unfinished()
     if leases.held(under_way).count() >= _MOST_AT_ONCE:
         return under_way.none()
     return leases.within_share(under_way, _MOST_OF_A_WORKSPACE)

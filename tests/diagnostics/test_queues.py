@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 from celery.utils.imports import symbol_by_name
+from django.db.models.sql import Query
 from django_scopes import scopes_disabled
 
 from augur.background import dispatcher, turns
@@ -132,3 +133,15 @@ def test_a_run_that_is_being_deleted_is_not_due(acme):
     with acme.scope():
         Run.objects.update(deleting=True)
     assert not any(map(turns.is_due, Queue))
+
+
+def test_an_idle_worker_makes_no_query_again(acme, monkeypatch):
+    """Making their SQL costs far more than running it."""
+    end(acme, "r")
+    acme.fall_silent()
+    turns.catch_up()
+
+    monkeypatch.setattr(Query, "get_compiler", lambda *_, **__: pytest.fail("made a query"))
+    assert not any(map(turns.is_due, Queue))
+    assert not any(map(turns.take_next, Queue))
+    monkeypatch.undo()
