@@ -1,9 +1,12 @@
 """Which packs and rules there are."""
 
-from collections.abc import Callable, Collection
+import sys
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from importlib.metadata import entry_points
+from pathlib import Path
 
 from augur_sdk.diagnostics import Rule, load_pack
 
@@ -53,16 +56,14 @@ class RuleInfo:
 
 
 def pack_names() -> list[str]:
-    installed = sorted(entry.name for entry in entry_points(group="augur.rule_packs"))
-    return list(dict.fromkeys([*OWN_PACKS, "cua", *installed]))
+    return list(dict.fromkeys([*OWN_PACKS, "cua", *_installed(_import_path())]))
 
 
 def load_packs(
     names: Collection[str] | None, load_installed: PackLoader = load_pack
 ) -> tuple[dict[str, list[Rule]], list[RuleError]]:
     """The named packs, or all of them, and why any would not load."""
-    # Listing what is installed reads every distribution's metadata, too slow for each live step.
-    known = list(OWN_PACKS) if names is not None and set(names) <= {*OWN_PACKS} else pack_names()
+    known = pack_names()
     if unknown := sorted(set(names or ()) - set(known)):
         raise UnknownPack(
             f"There is no rule pack named {unknown[0]!r}. Choose from: {', '.join(known)}."
@@ -94,7 +95,22 @@ def default_title(rule_id: str) -> str:
 def _load(name: str, load_installed: PackLoader) -> list[Rule]:
     if name in OWN_PACKS:
         return list(import_module(f"diagnostics.packs.{name}").RULES)
-    return load_pack(name) if name == "cua" else load_installed(name)
+    return list(_cua(_import_path())) if name == "cua" else load_installed(name)
+
+
+def _import_path() -> Hashable:
+    """Changes with each install. Finding a pack reads the metadata of every distribution."""
+    return tuple((each, each.stat().st_mtime_ns) for each in map(Path, sys.path) if each.exists())
+
+
+@lru_cache(maxsize=1)
+def _installed(_: Hashable) -> tuple[str, ...]:
+    return tuple(sorted(entry.name for entry in entry_points(group="augur.rule_packs")))
+
+
+@lru_cache(maxsize=1)
+def _cua(_: Hashable) -> tuple[Rule, ...]:
+    return tuple(load_pack("cua"))
 
 
 def _info(pack: str, rule: Rule) -> RuleInfo:
