@@ -1,6 +1,8 @@
 """Bytes from outside as text: Unicode in any of its encodings, or Windows-1252."""
 
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import IO
 
 # A few accented letters cannot tell the other code pages from this one, so none is tried.
@@ -25,10 +27,19 @@ def open_text(path: Path) -> IO[str]:
 
 
 def _encoding(data: bytes) -> str:
-    import chardet
-
-    found = chardet.detect(
+    found = _chardet().detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
     )
     # A file that starts in ASCII may go on in UTF-8.
     return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+
+
+@cache
+def _chardet() -> ModuleType:
+    import chardet
+    from chardet.pipeline import language
+
+    # Once it has the encoding it scores 49 languages, which takes ten times as long and is of no
+    # use here. It has no option for that. A version without this setting would only be slower.
+    language._LANG_SCORE_MAX_BYTES = 0
+    return chardet
