@@ -8,6 +8,7 @@ from django.urls import Resolver404, ResolverMatch, resolve
 
 from augur.front import bodies, bridge, busy, mcp
 from augur.front.bridge import Receive, Scope, Send
+from augur.front.groups import Groups
 from augur.front.lanes import Busy, Lane
 from augur.front.pages import Pages
 from augur.front.polls import Polls
@@ -19,6 +20,7 @@ from ingest.models import Blob, Client, Command, Run, Screenshot, Session, Step
 _INGEST_THREADS = 4
 _UPLOAD_THREADS = 8
 _BUNDLE_THREADS = 4
+_GROUPED = ("ingest-step", "ingest-screenshot")
 
 
 class Front:
@@ -37,6 +39,7 @@ class Front:
             # A bundle may take minutes, and its sender waits.
             "ingest-bundle": Lane("bundle", _BUNDLE_THREADS),
         }
+        self._groups = Groups(self._django)
         self._pages = Pages(self._django)
         self._polls = Polls(self._django, self._records, stopping)
         self._mcp = mcp.Mcp(self._pages.lane)
@@ -44,7 +47,7 @@ class Front:
     def warm_up(self) -> None:
         """Else the first crowd of agents would wait while each thread connects to Postgres."""
         if connection.vendor == "postgresql":
-            for lane in (self._records, self._lanes["ingest-screenshot"]):
+            for lane in (self._records, self._lanes["ingest-screenshot"], self._groups.lane):
                 lane.warm_up(_connect)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -76,7 +79,11 @@ class Front:
                 await self._polls.hold(scope, receive, send)
             else:
                 lane = self._lanes.get(match.url_name, self._records)
-                await (await bridge.call(self._django, scope, lane)).send_to(send)
+                if match.url_name in _GROUPED:
+                    reply = await self._groups.serve(scope, lane)
+                else:
+                    reply = await bridge.call(self._django, scope, lane)
+                await reply.send_to(send)
 
     async def _serve_page(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_after_pause(message: Any) -> None:

@@ -1,11 +1,15 @@
 """Thread pools with a bounded queue. Work that one refuses has not begun, so it stored nothing."""
 
 import asyncio
+import os
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -40,8 +44,10 @@ class Lane(ThreadPoolExecutor):
     stopped listening, whereas a refused one gets only one more try.
     """
 
-    def __init__(self, name: str, threads: int, *, for_sdk: bool = False) -> None:
-        super().__init__(threads, name, lambda: setattr(_this_thread, "for_sdk", for_sdk))
+    def __init__(
+        self, name: str, threads: int, *, for_sdk: bool = False, lock_ms: int = _SDK_LOCK_MS
+    ) -> None:
+        super().__init__(threads, name, partial(_start_sdk_thread, lock_ms) if for_sdk else None)
         self._patience = _SDK_PATIENCE_SECONDS if for_sdk else _PATIENCE_SECONDS
         # Two a thread, since threads that only ever time out do begin one now and then.
         self._latest_starts = deque([0.0], maxlen=2 * threads + 1)
@@ -72,15 +78,23 @@ class Lane(ThreadPoolExecutor):
             loop.call_later(_LOOK_AGAIN_SECONDS, self._cancel_if_stalled, job)
 
 
+def _start_sdk_thread(lock_ms: int) -> None:
+    _this_thread.for_sdk, _this_thread.lock_ms = True, lock_ms
+    # Else Linux stops the thread that wakes this one, and which still holds Python's lock.
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 @receiver(connection_created)
 def _limit_waits(connection: BaseDatabaseWrapper, **_: object) -> None:
     if not getattr(_this_thread, "for_sdk", False):
         return
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.execute(f"PRAGMA busy_timeout = {_SDK_LOCK_MS}")
+            cursor.execute(f"PRAGMA busy_timeout = {_this_thread.lock_ms}")
         else:
-            cursor.execute(f"SET lock_timeout = {_SDK_LOCK_MS}")
+            cursor.execute(f"SET lock_timeout = {_this_thread.lock_ms}")
             cursor.execute(f"SET statement_timeout = {_SDK_STATEMENT_MS}")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db import connection
 
 from ingest.actions import blobs, sensitive_screens, typed_values, upserts
+from ingest.actions.group_commit import Commit, Uncommitted, commit_alone
 from ingest.actions.preparing import Prepared, keep_images, prepare
 from ingest.actions.transactions import RunWrite, agent_write
 from ingest.models import Step
@@ -15,18 +16,35 @@ from trajectory.records.values import Json, as_text, dig
 
 # Where a replayed branch sends its parent's steps. Its closing trace repeats them.
 _REPLAYED_PREFIX_RUN = "unknown"
+# A larger step would hold up the others, and gain little itself.
+_LONGEST_IN_A_GROUP = 64_000
 
 
-def put_step(tenant: Tenant, run_id: str, index: int, step: Json) -> None:
+def put_step(
+    tenant: Tenant, run_id: str, index: int, step: Json, commit: Commit = commit_alone
+) -> None:
     if run_id == _REPLAYED_PREFIX_RUN:
         return
     prepared = prepare(tenant, step)
-    if _is_plain(prepared) and connection.vendor == "postgresql":
-        placed = {"index": index, "from_trace": False}
-        if upserts.touch_run_and_merge_step(tenant.pk, run_id, placed | _columns(prepared.body)):
-            return
-    with agent_write(tenant, run_id) as write:
-        merge_step(write, index, prepared)
+
+    def in_transaction() -> None:
+        with agent_write(tenant, run_id) as write:
+            merge_step(write, index, prepared)
+
+    if not _is_plain(prepared) or connection.vendor != "postgresql":
+        in_transaction()
+        return
+    values: Json = {"index": index, "from_trace": False} | _columns(prepared.body)
+
+    def alone() -> None:
+        if not upserts.touch_run_and_merge_step(tenant.pk, run_id, values):
+            in_transaction()
+
+    if len(values["body"]) > _LONGEST_IN_A_GROUP:
+        alone()
+        return
+    row = {"tenant_id": tenant.pk, "name": run_id, "step": values}
+    commit(Uncommitted(row, (tenant.pk, run_id, index), upserts.merge_steps_of_free_runs, alone))
 
 
 def merge_step(write: RunWrite, index: int, step: Prepared, *, from_trace: bool = False) -> None:
@@ -69,17 +87,30 @@ def check_screenshot_kind(kind: str) -> None:
         )
 
 
-def add_screenshot(tenant: Tenant, run_id: str, index: int, kind: str, data: bytes) -> None:
+def add_screenshot(
+    tenant: Tenant, run_id: str, index: int, kind: str, data: bytes, commit: Commit = commit_alone
+) -> None:
     check_screenshot_kind(kind)
     staged = blobs.stage(tenant, data)
-    if connection.vendor == "postgresql" and not staged.needs_masking:
-        blob, is_new = staged.blob, staged.unwritten is None
-        if nonce := upserts.touch_run_and_add_screenshot(run_id, index, kind, blob, is_new=is_new):
-            if nonce != blob.nonce:
-                blobs.discard(staged)
-            return
-    with agent_write(tenant, run_id) as write:
-        attach_screenshot(write, index, kind, staged)
+    blob, is_new = staged.blob, staged.unwritten is None
+
+    def in_transaction() -> None:
+        with agent_write(tenant, run_id) as write:
+            attach_screenshot(write, index, kind, staged)
+
+    def alone() -> None:
+        nonce = upserts.touch_run_and_add_screenshot(run_id, index, kind, blob, is_new=is_new)
+        if nonce is None:
+            in_transaction()
+        elif nonce != blob.nonce:
+            blobs.discard(staged)
+
+    if staged.needs_masking or connection.vendor != "postgresql":
+        in_transaction()
+        return
+    place = {"name": run_id, "index": index, "kind": kind}
+    row = place | upserts.blob_values(blob) | {"is_new": is_new}
+    commit(Uncommitted(row, (tenant.pk, blob.sha256), upserts.add_screenshots_of_free_runs, alone))
 
 
 def attach_screenshot(write: RunWrite, index: int, kind: str, staged: blobs.Staged) -> None:

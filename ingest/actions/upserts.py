@@ -14,6 +14,8 @@ from django.utils import timezone
 
 from ingest.models import Blob, Client
 from tenants.models import opaque_id
+from trajectory.records.jsonio import compact
+from trajectory.records.values import Json
 
 _TOUCH_RUN = """
 INSERT INTO ingest_run (
@@ -26,6 +28,20 @@ ON CONFLICT (tenant_id, run_id) DO UPDATE SET
     pending = ingest_run.pending OR %(changed)s OR NOT ingest_run.active,
     version = ingest_run.version + CASE WHEN %(changed)s OR NOT ingest_run.active THEN 1 ELSE 0 END
 RETURNING id, session, version, has_sensitive
+"""
+
+# For the rows of many requests, in `sent`. It waits for no run, so none can hold up the others.
+_TOUCH_FREE_RUNS = """
+UPDATE ingest_run
+SET last_seen_at = %(now)s, active = TRUE, pending = TRUE, version = version + 1
+WHERE id = ANY (ARRAY (
+    SELECT free.id FROM sent, LATERAL (
+        SELECT id FROM ingest_run
+        WHERE tenant_id = sent.tenant_id AND run_id = sent.name AND NOT has_sensitive
+        FOR NO KEY UPDATE SKIP LOCKED
+    ) free
+))
+RETURNING id, session, version, tenant_id, run_id AS name
 """
 
 _STEP_KEY = ("run_id", "index", "session", "key", "tenant_id")
@@ -64,6 +80,18 @@ _MERGE_INTO_TOUCHED = _merge_step(
 _TOUCH_RUN_AND_MERGE_STEP = f"""
 WITH run AS ({_TOUCH_RUN}), merged AS ({_MERGE_INTO_TOUCHED})
 SELECT NOT has_sensitive FROM run
+"""
+_MERGE_INTO_FREE = _merge_step(
+    "FROM sent JOIN run USING (tenant_id, name)",
+    **{name: f'(step)."{name}"' for name in _STEP_KEY + _STEP_VALUES}
+    | {"run_id": "id", "session": "session", "version": "version", "tenant_id": "tenant_id"},
+)
+_MERGE_STEPS_OF_FREE_RUNS = f"""
+WITH sent AS (
+    SELECT * FROM json_to_recordset(%(rows)s) AS (tenant_id bigint, name text, step ingest_step)
+),
+run AS ({_TOUCH_FREE_RUNS}), merged AS ({_MERGE_INTO_FREE})
+SELECT tenant_id, name FROM run
 """
 
 # The update changes nothing, but locks the row against a clean-up until this transaction ends.
@@ -108,6 +136,38 @@ SELECT nonce FROM blob
 
 _WITH_NEW_BLOB = _touch_run_and_add_screenshot(_CLAIM_BLOB.format(source="FROM place"))
 _WITH_KNOWN_BLOB = _touch_run_and_add_screenshot(_HOLD_KNOWN_BLOB)
+
+_PLACED = """
+SELECT tenant_id, "index", kind, placed.id, session, version, blob.id
+FROM placed JOIN blob USING (tenant_id, sha256)
+"""
+_ADD_SCREENSHOTS_OF_FREE_RUNS = f"""
+WITH sent AS (
+    SELECT * FROM json_to_recordset(%(rows)s) AS (
+        tenant_id bigint, name text, "index" integer, kind text, is_new boolean,
+        sha256 text, nonce text, size integer, type text, width integer, height integer)
+),
+run AS ({_TOUCH_FREE_RUNS}),
+placed AS (SELECT * FROM sent JOIN run USING (tenant_id, name)),
+new AS (
+    INSERT INTO ingest_blob
+        (tenant_id, sha256, nonce, size, media_type, width, height, created_at, masking_asked)
+    SELECT tenant_id, sha256, nonce, size, type, width, height, %(now)s,
+        (SELECT mask_images::integer FROM tenants_tenant WHERE id = tenant_id)
+    FROM placed WHERE is_new
+    ON CONFLICT DO NOTHING
+    RETURNING id, tenant_id, sha256
+),
+blob AS (
+    SELECT * FROM new UNION ALL
+    SELECT known.* FROM placed, LATERAL (
+        SELECT id, tenant_id, sha256 FROM ingest_blob
+        WHERE tenant_id = placed.tenant_id AND sha256 = placed.sha256 FOR KEY SHARE SKIP LOCKED
+    ) known WHERE NOT is_new
+),
+added AS ({_ADD_SCREENSHOT.format(rows=_PLACED)})
+SELECT tenant_id, sha256 FROM blob
+"""
 
 _KNOWN_BLOB = """
 SELECT nonce, masked_sha256, masked_by, mask_images AND masking_asked = masking_done
@@ -235,6 +295,12 @@ def touch_run_and_merge_step(tenant_pk: int, run_id: str, values: Mapping[str, A
     return bool(_row(_TOUCH_RUN_AND_MERGE_STEP, {**run, **values})[0])
 
 
+def merge_steps_of_free_runs(rows: Sequence[Json]) -> list[bool]:
+    """Postgres only. It leaves those of a run that is new, locked, or has a sensitive step."""
+    touched = set(_rows(_MERGE_STEPS_OF_FREE_RUNS, {"rows": compact(rows), "now": _now()}))
+    return [(row["tenant_id"], row["name"]) in touched for row in rows]
+
+
 def merge_step(values: Mapping[str, Any]) -> None:
     _row(_MERGE_STEP, values)
 
@@ -248,7 +314,7 @@ def merge_steps(rows: Sequence[Mapping[str, Any]]) -> None:
 
 def claim_blob(blob: Blob) -> tuple[int, str]:
     """Returns the primary key and nonce of the row, which may have been there already."""
-    pk, nonce = _row(_CLAIM_ONE_BLOB, _blob_values(blob) | {"now": _now()})
+    pk, nonce = _row(_CLAIM_ONE_BLOB, blob_values(blob) | {"now": _now()})
     return pk, nonce
 
 
@@ -260,10 +326,16 @@ def touch_run_and_add_screenshot(
     None means that nothing was added, and that a transaction must decide: the run has a sensitive
     step, or a blob that was known has gone.
     """
-    values = _run_values(blob.tenant_id, run_id, changed=True) | _blob_values(blob)
+    values = _run_values(blob.tenant_id, run_id, changed=True) | blob_values(blob)
     statement = _WITH_NEW_BLOB if is_new else _WITH_KNOWN_BLOB
     row = _row(statement, values | {"index": index, "kind": kind})
     return row[0] if row else None
+
+
+def add_screenshots_of_free_runs(rows: Sequence[Json]) -> list[bool]:
+    """As `merge_steps_of_free_runs`. It also leaves one whose blob has come or gone meanwhile."""
+    added = set(_rows(_ADD_SCREENSHOTS_OF_FREE_RUNS, {"rows": compact(rows), "now": _now()}))
+    return [(row["tenant_id"], row["sha256"]) in added for row in rows]
 
 
 def add_screenshot(
@@ -354,7 +426,7 @@ def _client_values(client: Client) -> dict[str, Any]:
     return {name: getattr(client, name) for name in names} | named
 
 
-def _blob_values(blob: Blob) -> dict[str, Any]:
+def blob_values(blob: Blob) -> dict[str, Any]:
     names = ("tenant_id", "sha256", "nonce", "size", "width", "height")
     return {name: getattr(blob, name) for name in names} | {"type": blob.media_type}
 

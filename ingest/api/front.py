@@ -8,6 +8,9 @@ REFUSAL = "augur.refusal"
 MATCH = "augur.match"
 # In the ASGI scope while a poll has found nothing: where it waits.
 WAITING = "augur.waiting"
+# In the ASGI scope, as None, if the front will hold the reply until it has committed the record
+# that the view puts here.
+UNCOMMITTED = "augur.uncommitted"
 
 # The SDK asks again with no pause, so an empty answer takes at least this long.
 SHORTEST_POLL_SECONDS = 2.0

@@ -2,11 +2,12 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django_scopes import scope
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
@@ -25,9 +26,10 @@ from ingest.actions import (
     sessions,
     steps,
 )
+from ingest.actions.group_commit import Commit, commit_alone
 from ingest.actions.records import Kind
 from ingest.api import bodies, schemas
-from ingest.api.front import FRONT, SHORTEST_POLL_SECONDS, WAITING
+from ingest.api.front import FRONT, SHORTEST_POLL_SECONDS, UNCOMMITTED, WAITING
 from ingest.api.schemas import BINARY, named
 from ingest.bundles.importing import import_bundle
 from ingest.bundles.sources import ImportZip
@@ -103,18 +105,39 @@ class Heartbeat(IngestView):
         return _stored()
 
 
-class StepUpload(IngestView):
+class _GroupedView(IngestView):
+    """It leaves its commit to the front, which calls it again if no group took the record."""
+
+    @property
+    def _front(self) -> dict[str, Any]:
+        scope: dict[str, Any] = self.request._request.META.get(FRONT, {})
+        return scope
+
+    def check_throttles(self, request: Request) -> None:
+        if not self._front.get(UNCOMMITTED):
+            super().check_throttles(request)
+
+    def store(self, action: Callable[[Commit], None]) -> HttpResponse:
+        if UNCOMMITTED not in self._front:
+            action(commit_alone)
+        elif left_over := self._front[UNCOMMITTED]:
+            commit_alone(left_over)
+        else:
+            action(lambda record: self._front.update({UNCOMMITTED: record}))
+        # Not rendered each time, since these are nearly all of the requests.
+        return HttpResponse(b'{"ok":true}', content_type="application/json")
+
+
+class StepUpload(_GroupedView):
     record = "step"
 
     @_documented("Store a version of a step", schemas.record("step_trace"), parameters=[_INDEX])
-    def put(self, request: Request, run_id: str, index: str) -> Response:
-        steps.put_step(
-            self.tenant, identifiers.run_id(run_id), identifiers.step_index(index), self.body()
-        )
-        return _stored()
+    def put(self, request: Request, run_id: str, index: str) -> HttpResponse:
+        place = (identifiers.run_id(run_id), identifiers.step_index(index))
+        return self.store(lambda commit: steps.put_step(self.tenant, *place, self.body(), commit))
 
 
-class ScreenshotUpload(IngestView):
+class ScreenshotUpload(_GroupedView):
     record = "screenshot"
     body_limit = bodies.IMAGE
 
@@ -126,10 +149,13 @@ class ScreenshotUpload(IngestView):
         },
         parameters=[_INDEX, OpenApiParameter("kind", str, "path", enum=paths.SCREENSHOT_KINDS)],
     )
-    def post(self, request: Request, run_id: str, index: str, kind: str) -> Response:
+    def post(self, request: Request, run_id: str, index: str, kind: str) -> HttpResponse:
         place = (identifiers.run_id(run_id), identifiers.step_index(index), kind)
-        steps.add_screenshot(self.tenant, *place, bodies.image(request._request))
-        return _stored()
+        return self.store(
+            lambda commit: steps.add_screenshot(
+                self.tenant, *place, bodies.image(request._request), commit
+            )
+        )
 
 
 class Events(IngestView):
