@@ -53,11 +53,6 @@ BATCH = replace(TRACE, what="The batch")
 IMAGE = BodyLimit("The image", "AUGUR_MAX_IMAGE_MB", slack=4096)
 BUNDLE = BodyLimit("The zip", "AUGUR_MAX_BUNDLE_MB", slack=4096)
 
-_SDK_IMAGE_HEADERS = (
-    b'\r\nContent-Disposition: form-data; name="image"; filename="shot.png"\r\n'
-    b"Content-Type: image/png\r\n\r\n"
-)
-
 
 def cut_off() -> Refusal:
     return Refusal(
@@ -115,22 +110,8 @@ def form_fields(request: HttpRequest, limit: BodyLimit) -> Json:
 
 
 def image(request: HttpRequest) -> bytes:
-    if is_form(request) and FRONT in request.META:
-        check(request, IMAGE)
-        spooled: IO[bytes] = request.META["wsgi.input"]
-        if data := _image_in_sdk_form(spooled.read(), request.content_params or {}):
-            return data
-        spooled.seek(0)
     with file(request, IMAGE, "image") as upload:
         return upload.read()
-
-
-def _image_in_sdk_form(form: bytes, parameters: dict[str, str]) -> bytes | None:
-    """None for any other form. Django's parser would take an eighth of the request's time."""
-    boundary = b"--" + parameters.get("boundary", "").encode()
-    start, end = boundary + _SDK_IMAGE_HEADERS, b"\r\n%b--\r\n" % boundary
-    is_whole_form = form.startswith(start) and form.endswith(end) and form.count(boundary) == 2
-    return form[len(start) : -len(end)] if is_whole_form else None
 
 
 def file(request: HttpRequest, limit: BodyLimit, field: str) -> IO[bytes]:
