@@ -1,5 +1,6 @@
 import json
 
+import chardet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -47,6 +48,12 @@ _LURES = ['<meta charset="windows-1252">', "# coding: latin-1\n", "\x1b[31m", "Ã
 def test_utf_8_is_never_taken_for_anything_else(parts):
     text = "log: " + "".join(parts)
     assert decode(text.encode()) == text
+
+
+def test_no_time_goes_on_guessing_the_language():
+    prose = b"Click the Save button to keep the changes. " * 20
+    assert decode(prose) == prose.decode()
+    assert chardet.detect(prose)["language"] is None
 
 
 def test_a_step_in_windows_1252_keeps_its_accents(acme):
