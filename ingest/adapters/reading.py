@@ -15,7 +15,7 @@ from trajectory.records.values import Json
 LINE_SUFFIXES = (".jsonl", ".ndjson")
 
 _SAMPLE_LINES = 20
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{},]', re.DOTALL)
+_TOKEN = re.compile(r'"(?>[^"\\]++|\\.)*+"?|[\[\]{},]', re.DOTALL)
 _CLOSER = {"[": "]", "{": "}"}
 
 

@@ -18,7 +18,7 @@ _IMAGE_START = re.compile(r"(data:[\w/+.;=-]{0,100},)?(?=iVBORw0KGg|/9j/|UklGR)"
 # PNG, JPEG, WebP or GIF in base64, also when it is wrapped into lines or its slashes are escaped.
 ENCODED = re.compile(
     r"(?:iVBORw0KGg|\\?/9j\\?/|UklGR|R0lGOD)[A-Za-z0-9+/=]{8,}+"
-    r"(?:\\/[A-Za-z0-9+/=]*+|(?:\\r|\r)?(?:\\n|\n)[A-Za-z0-9+/=]{16,}+)*+"
+    r"(?>\\/[A-Za-z0-9+/=]*+|(?:\\r|\r)?(?:\\n|\n)[A-Za-z0-9+/=]{16,}+)*+"
 )
 _ENDS_IN_BASE64 = re.compile(r"(?<!\\)[A-Za-z0-9+/]\Z")
 

@@ -16,7 +16,7 @@ DEFAULT_VALUES = 5_000_000
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # A string with the value after it, if it is a key; the start of a list or object; or a scalar.
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_STRING = r'"(?>[^"\\]++|\\.)*+"?'
 _VALUE = re.compile(rf'(?:{_STRING}\s*+:\s*+)?(?:{_STRING}|[\[{{]|[^\s"\[\]{{}},]++)', re.DOTALL)
 
 

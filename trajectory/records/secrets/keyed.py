@@ -20,7 +20,7 @@ _NAME = re.compile(rf"(?P<name>.+?)(?P<quote>{_QUOTE})?\]?[ \t]*(?P<sign>=>|[:=]
 _OPENING = re.compile(rf"(?:\s*+[bu]?(?P<quote>{_QUOTE})|[ \t]*+)")
 _BARE = re.compile(
     r"""(?:(?i:basic|bearer|digest|token) +)?[^\s,;&"'\\)\]}=][^\s,;&"'\\)\]}]*+"""
-    r"(?: [0-9A-Z]{0,3}[0-9]{1,4}(?![\w:./-]))*+"  # the further groups of an account number
+    r"(?> [0-9A-Z]{0,3}[0-9]{1,4}(?![\w:./-]))*+"  # the further groups of an account number
 )
 _NOTHING = ("null", "None", "true", "false", "True", "False")
 _BRACKET = re.compile(r"[\[\]{}]")
