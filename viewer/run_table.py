@@ -8,6 +8,7 @@ from diagnostics.grouping import UNEXPLAINED
 from diagnostics.packs.findings import SEVERITIES
 from diagnostics.queries.suspects import has_failed
 from ingest.models import Run
+from ingest.queries import scores
 from trajectory.records import jsonio, spreadsheets
 from viewer import paging
 
@@ -17,7 +18,11 @@ _OWN = (
     *("model", "provider", "prompt", "client_name", "client_version", "step_count", "cost_usd"),
     *("duration_ms", "parent_run_id", "group_id", "created_at", "url"),
 )
-_OF_ITS_JOB = ("job_cost_usd", "job_step_count", "user_id", "conversation_id")
+# A spreadsheet's formulas go by position, so new columns come last.
+_LATER = (
+    *("job_cost_usd", "job_step_count", "user_id", "conversation_id", "started_at"),
+    *("tokens_in", "tokens_out"),
+)
 HEADER = (
     *_OWN,
     "worst_rule",
@@ -27,20 +32,24 @@ HEADER = (
     "cost_estimated",
     "cause",
     "blame",
-    *_OF_ITS_JOB,
+    *_LATER,
 )
 
 
 def csv_chunks(runs: QuerySet[Run]) -> Iterator[bytes]:
-    return spreadsheets.csv_chunks(HEADER, map(_row, _in_batches(runs)))
+    """`HEADER`, and a column for each of the workspace's scores."""
+    names = scores.names()
+    rows = ([*_row(run), *map(scored.get, names)] for run, scored in _with_scores(runs))
+    return spreadsheets.csv_chunks([*HEADER, *(f"score_{name}" for name in names)], rows)
 
 
-def _in_batches(runs: QuerySet[Run]) -> Iterator[Run]:
+def _with_scores(runs: QuerySet[Run]) -> Iterator[tuple[Run, dict[str, float]]]:
     """No database cursor stays open while a slow client downloads."""
     cursor: str | None = ""
     while cursor is not None:
         page, cursor = paging.runs_after(runs.select_related("diagnosis", "cause"), cursor, _BATCH)
-        yield from page
+        scored = scores.by_run([run.pk for run in page])
+        yield from ((run, scored[run.pk]) for run in page)
 
 
 def _row(run: Run) -> list[object]:
@@ -56,5 +65,5 @@ def _row(run: Run) -> list[object]:
         run.cost_estimated,
         cause and (cause.kind or UNEXPLAINED),
         cause and cause.blame,
-        *(getattr(run, name) for name in _OF_ITS_JOB),
+        *(getattr(run, name) for name in _LATER),
     ]

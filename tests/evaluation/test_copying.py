@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import pandas as pd
 import pytest
 from django.utils import timezone
 
@@ -65,3 +66,18 @@ def test_a_key_can_fetch_the_run_lists_table(acme):
     finish(acme, "r")
     by_key = content(acme.api.get("exports/runs.csv"))
     assert b'"r"' in by_key and by_key == content(acme.owner.get(acme.url("runs-csv")))
+
+
+def test_the_run_lists_table_ends_with_the_start_the_tokens_and_each_score(acme, rival):
+    finish(acme, "a", started_at="2026-05-19T10:00:00+02:00", costs={"tokens_in": 7})
+    finish(acme, "b")
+    finish(rival, "a")
+    for workspace, name, value in ((acme, "helpful", 0), (acme, "=x", -1.5), (rival, "theirs", 1)):
+        workspace.api.post("scores", {"run_id": "a", "name": name, "value": value})
+    table = pd.read_csv(io.BytesIO(content(acme.api.get("exports/runs.csv"))), index_col="run_id")
+    last = table.iloc[:, -5:].astype(object).fillna("")
+    assert pd.Timestamp(last.started_at.a) == pd.Timestamp("2026-05-19T08:00Z")
+    assert last.drop(columns="started_at").to_dict("index") == {
+        "a": {"tokens_in": 7, "tokens_out": "", "score_=x": -1.5, "score_helpful": 0},
+        "b": {"tokens_in": "", "tokens_out": "", "score_=x": "", "score_helpful": ""},
+    }
