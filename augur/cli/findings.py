@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 
-from augur.cli.suspects import place
 from augur.cli.terminal import counted, say, shortened, show_notes
 from diagnostics.causes.report import cause_of
 from diagnostics.causes.suspects import Suspect
@@ -75,7 +74,7 @@ def _heading(
         words = _last_words(run) if own else opinion.reason
         _fact(opinion.source.capitalize(), ": ".join(filter(None, (opinion.status, words))))
     if suspects and cause_of(suspects[0]):
-        _fact("Suspect", f"{place(suspects[0].step_index)}: {suspects[0].summary}", "bold")
+        _fact("Suspect", f"{suspects[0].place}: {suspects[0].summary}", "bold")
     elif (index := diagnosis.suspect_step) is not None:
         intent = step.intent if (step := run.step(index)) else ""
         _fact("Suspect", f"step {index}" + (f": {intent}" if intent else ""), "bold")

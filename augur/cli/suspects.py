@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from augur.cli.terminal import counted, say, shortened
 from diagnostics.causes.batches import Explained, Member
 from diagnostics.causes.report import CauseReport, CauseShare, cause_of
-from diagnostics.causes.suspects import Confidence, Suspect
+from diagnostics.causes.suspects import Confidence, Suspect, place_of
 from ingest.adapters import Bundle
 from trajectory.records.costs import money
 from trajectory.records.values import Json
@@ -41,10 +41,6 @@ def show(explained: Sequence[tuple[Bundle, Explained]], members: Sequence[Member
     say(("--json gives every failed run with its suspects and their evidence.", "dim"))
 
 
-def place(step_index: int | None) -> str:
-    return "the check" if step_index is None else f"step {step_index}"
-
-
 def _in_full(bundle: Bundle, suspects: Sequence[Suspect]) -> None:
     say()
     say((bundle.name, "bold"))
@@ -52,13 +48,13 @@ def _in_full(bundle: Bundle, suspects: Sequence[Suspect]) -> None:
         say("It has no steps to suspect.", indent=2)
     for suspect in suspects:
         style = "bold red" if suspect.confidence == Confidence.LIKELY else "yellow"
-        title = f"{place(suspect.step_index)}: {suspect.kind.words}"
+        title = f"{suspect.place}: {suspect.kind.words}"
         blame = f" ({suspect.blame})" if cause_of(suspect) else ""
         say((f"{suspect.confidence:<10}", style), (title, "bold"), blame, indent=2)
         say(shortened(suspect.summary), indent=12)
         if suspect is suspects[0]:
             for evidence in suspect.evidence:
-                at = "" if evidence.step_index is None else f"{place(evidence.step_index)}: "
+                at = "" if evidence.step_index is None else f"step {evidence.step_index}: "
                 say((f"- {at}{shortened(evidence.text)}", "dim"), indent=12)
             say((f"Try: {suspect.kind.advice}", "dim"), indent=12)
 
@@ -70,8 +66,9 @@ def _share(share: CauseShare) -> None:
         facts.append(money(share.cost_usd, estimated=share.cost_estimated) + partly)
     say()
     say((f"{share.runs:>5,}  {share.words}", "bold"), (f"  {', '.join(facts)}", "dim"))
+    kind = share.cause.kind if share.cause else None
     for example in share.examples:
-        where = f", {place(example.step_index)}" if example.summary else ""
+        where = f", {place_of(example.step_index, kind)}" if example.summary else ""
         say((f"{example.run_id}{where}", "cyan"), indent=7)
         if example.summary:
             say(("" if share.cause else "Possibly: ") + shortened(example.summary), indent=9)

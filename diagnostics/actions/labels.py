@@ -32,7 +32,7 @@ def name_cause(
         raise Refusal("bad_cause", "That kind or blame is not known.", "Choose from the lists.")
     if kind == Kind.BAD_CHECK or blame == Blame.VERIFIER:
         step_index, kind, blame = None, Kind.BAD_CHECK, Blame.VERIFIER
-    elif step_index is None or not Contents(run).attempts().filter(index=step_index).exists():
+    elif not _is_a_place_in(run, step_index, kind):
         raise Refusal("bad_cause", "The run has no such step.", "Name one, or blame the check.")
     why = run_scrubber(run).text(jsonio.clean_text(why).strip())[:LONGEST_WHY]
     said = {"step_index": step_index, "kind": kind, "blame": blame, "why": why}
@@ -50,3 +50,10 @@ def withdraw(run: Run) -> None:
         if CauseLabel.objects.filter(run=run).delete()[0] and suspects.has_failed(run):
             settle(run, by_a_person=True)
     counting.recount()
+
+
+def _is_a_place_in(run: Run, step_index: int | None, kind: str) -> bool:
+    attempts = Contents(run).attempts()
+    if step_index is None:
+        return kind == Kind.CRASHED and not attempts.exists()
+    return attempts.filter(index=step_index).exists()

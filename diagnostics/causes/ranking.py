@@ -20,7 +20,7 @@ _TRIALS = ("branch_passed",)
 
 
 def suspects_of(case: Case) -> list[Suspect]:
-    """Up to three, the best first. None for a run without steps, unless its check is at fault."""
+    """Up to three, the best first. A run without steps has only its crash or its check."""
     return ranked(clues_of(case))
 
 

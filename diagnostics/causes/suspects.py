@@ -107,6 +107,13 @@ _WORDS = {
 }
 
 
+def place_of(step_index: int | None, kind: Kind | None = None) -> str:
+    """No step has a fault of the check, or a crash that came before the first."""
+    if step_index is not None:
+        return f"step {step_index}"
+    return "the start" if kind == Kind.CRASHED else "the check"
+
+
 @dataclass(frozen=True)
 class Evidence:
     """One thing to check. `box` is in that step's frame: the one `after` its action, or before."""
@@ -119,7 +126,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Clue:
-    """What one `signal` says. `step_index` is None for a fault of the check."""
+    """What one `signal` says. `step_index` may be None: see `place_of`."""
 
     signal: str
     step_index: int | None
@@ -141,6 +148,10 @@ class Suspect:
     summary: str
     evidence: tuple[Evidence, ...]
     signal: str
+
+    @property
+    def place(self) -> str:
+        return place_of(self.step_index, self.kind)
 
     @property
     def record(self) -> Json:

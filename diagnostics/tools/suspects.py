@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from diagnostics.causes.suspects import Kind, Suspect
+from diagnostics.causes.suspects import Kind, Suspect, place_of
 from trajectory.describing.text import one_line
 
 
@@ -20,5 +20,4 @@ def lines_of(suspects: Sequence[Suspect]) -> Iterator[str]:
 
 
 def named_cause(step_index: int | None, kind: Kind, blame: str) -> str:
-    place = "the check" if step_index is None else f"step {step_index}"
-    return f"{place}, {kind} (blame: {blame})."
+    return f"{place_of(step_index, kind)}, {kind} (blame: {blame})."

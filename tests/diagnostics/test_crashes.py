@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from diagnostics.models import CauseLabel
 from tests.diagnostics.support import Agent, issues_of
 from tests.evaluation.support import FAILED, finish
 from tests.otlp import spans
@@ -131,3 +132,17 @@ def test_a_crash_is_the_cause_of_its_run(acme, raised, reason, kinds):
     finish(acme, "r", status="halted", steps=steps, verdict=verdict)
     drain()
     assert [each["kind"] for each in acme.api.json("causes")["causes"]] == kinds
+
+
+def test_a_crash_before_the_first_step_is_a_cause_that_can_be_confirmed(acme):
+    acme.api.post("runs/r/events", {"events": [exception_event(None, Raised("KeyError", "1"))]})
+    finish(acme, "r", status="halted", steps=[])
+    drain()
+    [cause], uid = acme.api.json("causes")["causes"], acme.run("r").uid
+    assert (cause["kind"], cause["examples"][0]["step_index"]) == ("crashed", None)
+    assert "Crashed on an exception" in acme.html("run", uid)
+    named = {"confirm": "", "step": "", "kind": "crashed", "blame": "agent"}
+    acme.owner.post(acme.url("run-cause", uid), named)
+    with acme.scope():
+        assert CauseLabel.objects.get().kind == "crashed"
+        assert "the start, crashed (blame: agent)" in tools.get_run("r").text

@@ -78,13 +78,14 @@ def gave_up(case: Case) -> Iterator[Clue]:
 def crashed(case: Case) -> Iterator[Clue]:
     """A test fails by raising, so an exception that is the check's own reason is no crash."""
     found = case.run.derived(crash)
-    if not (found and case.steps) or found.is_interruption:
+    if not found or found.is_interruption:
         return
     if case.reason and str(found.raised).startswith(case.reason.partition("\n")[0][:100]):
         return
     where = f" in {words.quote(found.frames[0].place)}" if found.frames else ""
     summary = f"The run ended on {words.quote(str(found), 200)}{where}."
-    yield Clue("crashed", case.steps[-1].index, Kind.CRASHED, Blame.AGENT, summary)
+    index = case.steps[-1].index if case.steps else None
+    yield Clue("crashed", index, Kind.CRASHED, Blame.AGENT, summary)
 
 
 def last_action(case: Case) -> Iterator[Clue]:
