@@ -83,6 +83,10 @@ def _show_count(change: Json) -> None:
         say(f"Eval versions {fate} {counted(change['eval_steps'], 'frozen step')} of theirs.")
     if unread := change["unread_runs"]:
         warn(("note: ", "yellow"), f"Not read yet, and so not counted: {counted(unread, 'run')}.")
+    if unknown := change["unattributed_runs"]:
+        missed = f"This misses {counted(unknown, 'run')} with no user and no closing trace, "
+        fix = """which may be this user's. Search for `user:"" status:running,unclosed`."""
+        warn(("note: ", "yellow"), missed, fix)
 
 
 def _is_confirmed(question: str) -> bool:

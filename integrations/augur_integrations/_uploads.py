@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 from augur_sdk import DebugSession
 
+from augur_integrations._guard import never_raises
+
 _LONGEST_WAIT_SECONDS = 10.0
 
 
@@ -31,3 +33,11 @@ class Uploads:
         thread.start()
         self._threads.add(thread)
         self._threads.difference_update([t for t in self._threads.copy() if not t.is_alive()])
+
+
+@never_raises
+def announce(session: DebugSession) -> None:
+    """Sends the task and the tags, which the SDK keeps for the closing trace."""
+    if session._stream is not None:
+        opening = {"session": session._session_record(), "steps": []}
+        session._stream.put_trace(session.redaction_policy.apply(opening))

@@ -11,7 +11,7 @@ from augur_sdk.models import DecisionEvent
 from augur_sdk.redaction import RedactionPolicy
 
 from augur_integrations._guard import never_raises
-from augur_integrations._uploads import Uploads
+from augur_integrations._uploads import Uploads, announce
 from augur_integrations._values import Json, now, plain, shortened, without_long_words
 
 _LONGEST_PART = 4000
@@ -26,6 +26,8 @@ atexit.register(_last_uploads.wait)
 @contextlib.contextmanager
 def record_crashes(session: DebugSession) -> Iterator[None]:
     """`with DebugSession(...) as session, record_crashes(session):`. The exception goes on."""
+    # A process that is killed sends no closing trace.
+    announce(session)
     try:
         yield
     except BaseException as error:

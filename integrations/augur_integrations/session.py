@@ -7,7 +7,7 @@ from typing import Any, Self
 from augur_sdk import DebugSession
 from augur_sdk.models import BundleManifest
 
-from augur_integrations._uploads import Uploads
+from augur_integrations._uploads import Uploads, announce
 from augur_integrations._values import LinearRedaction
 from augur_integrations.crashes import record_exception
 
@@ -28,9 +28,7 @@ class LiveSession(DebugSession):
 
     def __enter__(self) -> Self:
         super().__enter__()
-        if self._stream is not None:
-            opening = {"session": self._session_record(), "steps": []}
-            self._stream.put_trace(self.redaction_policy.apply(opening))
+        announce(self)
         return self
 
     def __exit__(

@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from augur_sdk import DebugSession
 
-from augur_integrations import LiveSession, record_exception
+from augur_integrations import LiveSession, record_crashes, record_exception
+from augur_integrations._uploads import Uploads
 
 DIES = """
 from augur_sdk import DebugSession
@@ -39,7 +41,21 @@ def test_a_script_that_dies_in_a_plain_session_has_had_its_closing_trace_answere
     died = subprocess.run([sys.executable, "-c", DIES], env=environment, check=False)
 
     assert died.returncode == 1
-    assert {"/api/v1/runs/r/events", "/api/v1/runs/r/trace"} <= set(server.answered)
+    assert [server.answered.count(f"/api/v1/runs/r/{each}") for each in ("events", "trace")] == [
+        1,
+        2,
+    ]
+
+
+def test_a_plain_session_has_sent_its_user_before_it_could_be_killed(server):
+    plain = DebugSession(run_id="r", client_name="test", out_dir="r", tags={"user_id": "u-1"})
+    uploads = Uploads()
+    uploads.follow(plain)
+    with plain, record_crashes(plain):
+        uploads.wait()
+        [opening] = (trace["session"] for trace in server.traces())
+    uploads.wait()
+    assert (opening["status"], opening["tags"]) == ("running", {"user_id": "u-1"})
 
 
 def test_a_task_groups_single_failure_is_recorded_as_itself():

@@ -138,6 +138,21 @@ def test_erasure_leaves_nothing_of_a_user_s_runs(acme):
         assert (EvalVersion.objects.get().step_count, Blob.objects.count()) == (1, 0)
 
 
+def test_an_erasure_warns_of_the_open_runs_that_name_no_user(acme, rival, live):
+    send(acme, "closed")
+    for workspace, run_id in ((acme, "going"), (acme, "killed"), (rival, "theirs")):
+        workspace.api.put(f"runs/{run_id}/steps/0", step())
+    acme.fall_silent("killed")
+    send(acme, "announced", status="running", ended_at=None, tags={"user_id": "bob"})
+    assert count(acme, "delete", "run:closed")["unattributed_runs"] == 0
+    change = count(acme, "delete", "user:ann")
+    assert (change["count"], change["unattributed_runs"]) == (0, 2)
+    assert found(acme, bulk.OF_UNKNOWN_USERS) == ["going", "killed"]
+    page = acme.owner.post(acme.url("bulk-count"), {"q": "user:ann", "action": "delete"}).text
+    said = CliRunner().invoke(app, ["delete", "user:ann", "--dsn", acme.dsn]).output
+    assert all("2 runs with no user and no closing trace" in each for each in (page, said))
+
+
 def test_the_list_shows_the_count_first(acme, three):
     assert acme.url("bulk-count") in acme.html("runs", q="success:false")
     asked = {"q": "success:false", "action": "delete"}

@@ -25,6 +25,8 @@ Action, State = BulkChange.Action, BulkChange.State
 
 KEPT_FOR = timedelta(hours=1)
 MOST_RUNS = 1_000_000
+# A plain session of the SDK sends its tags only when it closes.
+OF_UNKNOWN_USERS = 'user:"" status:running,unclosed'
 
 _WHILE_WAITING_S = 3
 
@@ -74,6 +76,11 @@ def current() -> QuerySet[BulkChange]:
 
 def examples(change: BulkChange, most: int) -> list[Run]:
     return list(Run.objects.filter(pk__in=change.run_pks[:most]).order_by("-id"))
+
+
+def unattributed_runs(change: BulkChange) -> int:
+    """How many runs an erasure may miss, since nobody knows whose they are."""
+    return queries.matching(queries.resolved(OF_UNKNOWN_USERS)).count() if change.erase else 0
 
 
 def confirm(change: BulkChange, *, by: str) -> BulkChange:

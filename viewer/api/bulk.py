@@ -34,17 +34,23 @@ class BulkChangeReply(serializers.ModelSerializer[BulkChange]):
     id = serializers.CharField(source="uid")
     tags = serializers.DictField()
     examples = serializers.SerializerMethodField()
+    unattributed_runs = serializers.SerializerMethodField(
+        help_text="For an erasure: the runs that have not closed and name no user."
+    )
 
     class Meta:
         model = BulkChange
         fields = [
             *("id", "action", "state", "count", "done", "tags", "erase", "eval_steps"),
-            *("unread_runs", "examples"),
+            *("unread_runs", "unattributed_runs", "examples"),
         ]
 
     @extend_schema_field(serializers.ListField(child=serializers.CharField()))
     def get_examples(self, change: BulkChange) -> list[str]:
         return [run.run_id for run in bulk.examples(change, _EXAMPLES)]
+
+    def get_unattributed_runs(self, change: BulkChange) -> int:
+        return bulk.unattributed_runs(change)
 
 
 class BulkChanges(WorkspaceAPIView):

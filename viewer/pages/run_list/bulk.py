@@ -57,5 +57,9 @@ def change(request: WorkspaceRequest, uid: str) -> HttpResponse:
 
 
 def _shown(request: WorkspaceRequest, change: BulkChange, **context: object) -> HttpResponse:
-    context |= {"change": change, "examples": bulk.examples(change, _EXAMPLES)}
+    context |= {
+        "change": change,
+        "examples": bulk.examples(change, _EXAMPLES),
+        "unattributed": {"count": bulk.unattributed_runs(change), "q": bulk.OF_UNKNOWN_USERS},
+    }
     return render(request, "run_list/bulk_change.html", context)
