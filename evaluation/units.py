@@ -5,6 +5,8 @@ from enum import StrEnum, auto
 from trajectory.records.costs import money
 from trajectory.records.shares import percent
 
+_PLURALS = {"branch": "branches", "parent": "parents", "part": "parts"}
+
 
 class Unit(StrEnum):
     COUNT = auto()
@@ -46,3 +48,8 @@ def duration(milliseconds: float) -> str:
     if seconds < 3600:
         return f"{seconds // 60} min {seconds % 60} s"
     return f"{seconds // 3600} h {seconds % 3600 // 60} min"
+
+
+def runs_apart(count: int, standing: str) -> str:
+    """Such as "4 parents" or "4 unclosed"."""
+    return f"{count:,} {standing if count == 1 else _PLURALS.get(standing, standing)}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from augur.cli.terminal import counted, say, shortened
 from evaluation.figures import FIGURES, score_figure
-from evaluation.units import number
+from evaluation.units import number, runs_apart
 from trajectory.records.shares import percent
 from trajectory.records.values import Json
 
@@ -123,7 +123,7 @@ def _rate(figures: Json) -> str:
             f"{percent(figures['success_rate'], 1)} of {counted(figures['counted'], 'run')}, "
             f"{figures['self_reported']:,} on the agent's own word"
         ]
-    if apart := ", ".join(f"{count:,} {name}" for name, count in figures["apart"].items()):
+    if apart := ", ".join(runs_apart(count, name) for name, count in figures["apart"].items()):
         said.append(f"counted apart: {apart}")
     if figures["apart"].get("unclosed") and "success_rate_worst" in figures:
         worst, best = (percent(figures[f"success_rate_{end}"], 1) for end in ("worst", "best"))

@@ -2,6 +2,7 @@ import html
 import re
 
 import pytest
+from django.utils.html import strip_tags
 
 from diagnostics.models import Issue
 from tests.evaluation.support import FAILED, cohort, finish, mark
@@ -44,6 +45,17 @@ def test_a_count_links_to_exactly_its_runs(acme):
     assert len(counts) > 12
     for url, count in counts:
         assert f"<strong>{count} run" in acme.owner.get(html.unescape(url)).text, url
+
+
+def test_each_count_and_range_says_what_it_is_of(acme):
+    for name in "ab":
+        finish(acme, name)
+        finish(acme, f"{name}-part", branch_context={"parent_run_id": name})
+    finish(acme, "died", status="running", ended_at=None)
+    acme.fall_silent("died")
+    text = " ".join(strip_tags(acme.html("overview")).split())
+    assert "apart: 2 parents 1 unclosed" in text
+    assert "95% interval: 34%–100% 67%–100% with 1 unclosed" in text
 
 
 def test_steps_are_kept_from_a_run_and_from_an_issue_without_leaving_them(acme):

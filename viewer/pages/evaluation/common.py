@@ -14,6 +14,7 @@ from django.utils.safestring import SafeString, mark_safe
 from evaluation.figures import SCORE, Figure
 from evaluation.queries.counting import AMOUNTS, as_counted
 from evaluation.queries.standings import ANY_APART, APART, COUNTED
+from evaluation.units import runs_apart
 from ingest.models import Run
 from trajectory.records import jsonio
 from trajectory.records.conventions import UNCLOSED, UNSUPPORTED
@@ -94,7 +95,7 @@ class Links:
 
     def apart(self, counts: dict[str, int]) -> list[Json]:
         return [
-            {"name": name, "count": counts[name], "why": why, "url": self.url(standing=name)}
+            {"label": runs_apart(counts[name], name), "why": why, "url": self.url(standing=name)}
             for name, why in APART.items()
             if counts.get(name)
         ]
