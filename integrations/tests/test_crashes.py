@@ -53,7 +53,7 @@ def test_a_plain_session_has_sent_its_user_before_it_could_be_killed(server):
     uploads.follow(plain)
     with plain, record_crashes(plain):
         uploads.wait()
-        [opening] = (trace["session"] for trace in server.traces())
+        [opening] = (trace["session"] for trace in server.traces(running=True))
     uploads.wait()
     assert (opening["status"], opening["tags"]) == ("running", {"user_id": "u-1"})
 
