@@ -7,6 +7,7 @@ of the whole page, through Django's test client: middleware, queries and templat
 """
 
 import argparse
+import gc
 import json
 import re
 import statistics
@@ -23,6 +24,7 @@ from django_scopes import scope
 from benchmarks import seed
 
 # isort: split
+from augur.startup.boot import ALLOCATIONS_BETWEEN_COLLECTIONS
 from diagnostics.models import Issue
 from ingest.models import Run
 from tenants import actions, keys
@@ -61,6 +63,7 @@ SEARCHES = (
     'w19000x OR screen:"gateway unavailable"',
 )
 SORTS = ("cost", "duration", "steps", "score:quality")
+COHORTS = ("success:false", "tag:env=prod", "click", "-click", "task:task-7")
 SPLITS = ("version", "model")
 BREAKDOWNS = ("model", "version", "day", "host", "user", "task", "tag:env")
 
@@ -102,6 +105,7 @@ def pages(tenant: Tenant, repeats: int) -> dict[str, list[str]]:
             "charts of jobs": page("overview", period="90d", count="jobs"),
             "charts of 7 days": page("overview", period="7d"),
             **{f"breakdown by {by}": page("breakdown", by=by) for by in BREAKDOWNS},
+            **{f"breakdown of {query}": page("breakdown", q=query) for query in COHORTS},
             **{f"summary by {by}": summary(by) for by in BREAKDOWNS},
             "comparison of two models": page("cohort-comparison", **models),
         }
@@ -124,7 +128,11 @@ def timed(client: Client, urls: list[str], repeats: int) -> Json:
 def measure(runs: int, repeats: int, only: str = "") -> Iterator[Json]:
     tenant = seed.seed_up_to("benchmark", runs)
     client = signed_in(tenant)
-    for name, urls in pages(tenant, repeats).items():
+    named = pages(tenant, repeats)
+    # As `augur serve` sets the collector, once it has imported every view.
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.freeze()
+    for name, urls in named.items():
         if re.search(only, name):
             yield {"name": name, **timed(client, urls, repeats)}
 

@@ -7,6 +7,7 @@ passage that has it, and for a rare one it walks every run. So a look at the new
 from dataclasses import dataclass
 
 from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.expressions import RawSQL
 
 from ingest.models import Run
 from ingest.queries.runs import all_runs
@@ -40,7 +41,9 @@ class Listing:
         pks = list(found.order_by().values_list("pk", flat=True)[: MOST_COUNTED + 1])
         if pks[MOST_COUNTED:]:
             return cls(found, MOST_COUNTED, True)
-        return cls(all_runs().filter(pk__in=pks), len(pks), False)
+        # Written out, since thousands of parameters are slow to bind.
+        listed = RawSQL(",".join(map(str, pks)), ()) if pks else ()
+        return cls(all_runs().filter(pk__in=listed), len(pks), False)
 
 
 def _is_common(probed: QuerySet[Run], matches: int) -> bool:
