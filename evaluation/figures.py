@@ -11,7 +11,8 @@ from operator import attrgetter, methodcaller
 from typing import Literal, NamedTuple
 
 from evaluation import facts, statistics
-from evaluation.statistics import Estimate, TaskScore
+from evaluation.samples import Sample
+from evaluation.statistics import Estimate
 from evaluation.units import Unit
 from trajectory.records.conventions import UNCLOSED, UNSUPPORTED
 from trajectory.records.errors import Refusal
@@ -30,7 +31,7 @@ class Scored(NamedTuple):
 
 @dataclass
 class Figures:
-    """`sums` and the lists are of the counted runs, but for `failed_parents`.
+    """`sums` and `sample` are of the counted runs, but for `failed_parents`.
 
     `totals` and the scores are of those apart too: a run that crashed has still spent its money.
     """
@@ -38,10 +39,7 @@ class Figures:
     sums: Counter[str] = field(default_factory=Counter)
     apart: Counter[str] = field(default_factory=Counter)
     totals: Counter[str] = field(default_factory=Counter)
-    durations: list[int] = field(default_factory=list)
-    # The task of each run that passed, and of each that failed.
-    passed_tasks: list[str] = field(default_factory=list)
-    failed_tasks: list[str] = field(default_factory=list)
+    sample: Sample = field(default_factory=Sample)
     scores: dict[str, Scored] = field(default_factory=dict)
 
     @property
@@ -68,14 +66,9 @@ class Figures:
     def success_rate(self) -> float | None:
         return _ratio(self.succeeded, self.counted)
 
-    @property
-    def task_scores(self) -> dict[str, TaskScore]:
-        passed, runs = Counter(self.passed_tasks), Counter(self.passed_tasks + self.failed_tasks)
-        return {task: TaskScore(passed[task], count) for task, count in runs.items()}
-
     @cached_property
     def interval(self) -> Estimate | None:
-        return statistics.rate_of_runs(self.passed_tasks, self.failed_tasks)
+        return statistics.rate_over(self.sample.tasks())
 
     @property
     def open_range(self) -> tuple[float, float] | None:
@@ -126,13 +119,7 @@ class Figures:
         return round(self.totals[name], 9) if name == "cost_usd" else round(self.totals[name])
 
     def duration_at(self, share: float) -> float | None:
-        """A percentile, interpolated between the two nearest runs."""
-        if not self.durations:
-            return None
-        self.durations.sort()
-        place = (len(self.durations) - 1) * share
-        around = self.durations[int(place) : int(place) + 2]
-        return around[0] + (around[-1] - around[0]) * (place % 1)
+        return self.sample.duration_at(share)
 
     def mean_score(self, name: str) -> float | None:
         return _ratio(*self.scores.get(name, Scored()))
@@ -144,14 +131,12 @@ class Figures:
     @classmethod
     def of_all(cls, parts: Iterable["Figures"]) -> "Figures":
         """The parts share no run."""
-        whole = cls()
+        parts = list(parts)
+        whole = cls(sample=Sample.of_all(part.sample for part in parts))
         for part in parts:
             whole.sums.update(part.sums)
             whole.apart.update(part.apart)
             whole.totals.update(part.totals)
-            whole.durations += part.durations
-            whole.passed_tasks += part.passed_tasks
-            whole.failed_tasks += part.failed_tasks
             for name, scored in part.scores.items():
                 whole.add_scores(name, *scored)
         return whole

@@ -5,9 +5,8 @@ The unit of evidence is the task. Repeats of one task tend to end alike, so they
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain, repeat
 from statistics import NormalDist, fmean, variance
 from typing import NamedTuple
 
@@ -53,19 +52,11 @@ class Difference(Estimate):
 
 def rate(scores: Scores) -> Estimate | None:
     """Wilson's interval, on as many independent runs as the tasks are worth."""
-    return _rate(_tasks(scores))
+    return rate_over(_tasks(scores))
 
 
-def rate_of_runs(passed: Sequence[str], failed: Sequence[str]) -> Estimate | None:
-    """`rate`, from the task of each run. It makes no object for each task, which is far quicker."""
-    passes, runs = Counter(passed), Counter(chain(passed, failed))
-    loose = TaskScore(passes.pop(NO_TASK, 0), runs.pop(NO_TASK, 0))
-    alike = Counter(zip(map(passes.get, runs, repeat(0)), runs.values(), strict=True))
-    tasks = Counter({TaskScore(*each): times for each, times in alike.items()})
-    return _rate(tasks + _tasks({NO_TASK: loose}) if loose.runs else tasks)
-
-
-def _rate(tasks: Counter[TaskScore]) -> Estimate | None:
+def rate_over(tasks: Counter[TaskScore]) -> Estimate | None:
+    """`rate`, from how many tasks have each score."""
     if not tasks:
         return None
     pooled = _pooled(tasks)

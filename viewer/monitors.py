@@ -91,5 +91,5 @@ def _runs_behind(figure: Figure, figures: Figures) -> int:
         return figures.sums["verified"]
     if figure.name == "unsupported_rate":
         return figures.counted + figures.apart["unsupported"]
-    by_unit = {Unit.DOLLARS: figures.sums["priced"], Unit.MILLISECONDS: len(figures.durations)}
+    by_unit = {Unit.DOLLARS: figures.sums["priced"], Unit.MILLISECONDS: figures.sample.timed}
     return by_unit.get(figure.unit, figures.counted)

@@ -1,7 +1,7 @@
 """A cohort's figures: whole, by a column or a tag, and over time."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import (
@@ -14,13 +14,16 @@ from django.db.models import (
     Value,
 )
 from django.db.models.expressions import Combinable
-from django.db.models.functions import Coalesce, Trunc, TruncDate
+from django.db.models.functions import Coalesce
 
 from diagnostics.models import Issue, Occurrence
 from evaluation.figures import Figures
 from evaluation.queries.backlog import Backlog
+from evaluation.queries.counting import as_counted
+from evaluation.queries.expressions import PeriodStart
 from evaluation.queries.measuring import figures_by
-from evaluation.queries.standings import having
+from evaluation.queries.planning import planned_for_many_runs
+from evaluation.queries.standings import COUNTED, standing
 from evaluation.statistics import TaskScore
 from ingest.models import Run
 from trajectory.records import jsonio
@@ -53,6 +56,13 @@ class Seen(NamedTuple):
     severity: int
 
 
+class TaskResults(NamedTuple):
+    """By task: how its counted runs ended, and how many others never closed."""
+
+    scores: dict[str, TaskScore]
+    unclosed: dict[str, int]
+
+
 @dataclass(frozen=True)
 class Breakdown:
     """`groups` are by value, the largest first, or days in order.
@@ -71,7 +81,21 @@ def figures_of(runs: QuerySet[Run]) -> Figures:
 
 
 def task_scores(runs: QuerySet[Run]) -> dict[str, TaskScore]:
-    return figures_of(runs).task_scores
+    return results_by_task(runs).scores
+
+
+def results_by_task(runs: QuerySet[Run]) -> TaskResults:
+    found, runs = TaskResults({}, {}), as_counted(runs).order_by()
+    rows = runs.values_list("task_key", standing(runs))
+    with planned_for_many_runs():
+        for task, name, passed, count in rows.annotate(
+            passed=Count("id", filter=Q(success=True)), count=Count("*")
+        ):
+            if name == COUNTED:
+                found.scores[task] = TaskScore(passed, count)
+            elif name == UNCLOSED:
+                found.unclosed[task] = count
+    return found
 
 
 def over_time(runs: QuerySet[Run], unit: str) -> dict[datetime, Figures]:
@@ -81,18 +105,16 @@ def over_time(runs: QuerySet[Run], unit: str) -> dict[datetime, Figures]:
 def trends(runs: QuerySet[Run], unit: str, by: str = "") -> dict[tuple[datetime, str], Figures]:
     """The figures of each period's runs that share a value."""
     runs, value = _keyed(runs, by) if by else (runs, _EVERYTHING)
-    return dict(figures_by(runs, Trunc("started_at", unit, tzinfo=UTC), value))
+    return dict(figures_by(runs, PeriodStart("started_at", unit), value, with_latency=True))
 
 
 def break_down(runs: QuerySet[Run], by: str) -> Breakdown:
     groups = figures_by(*_keyed(runs, by))
-    named = [(str(value), figures) for value, figures in groups.items()]
+    named = [
+        (str(value.date() if by == DAY else value), figures) for value, figures in groups.items()
+    ]
     named.sort(key=lambda each: (0 if by == DAY else -each[1].runs, each[0]))
     return Breakdown(by, Figures.of_all(groups.values()), named, Backlog.of(runs))
-
-
-def unclosed_by_task(runs: QuerySet[Run]) -> dict[str, int]:
-    return dict(having(runs, UNCLOSED).order_by().values_list("task_key").annotate(Count("id")))
 
 
 def issues_in(runs: QuerySet[Run]) -> dict[int, Seen]:
@@ -117,7 +139,7 @@ def top_issues(runs: QuerySet[Run], most: int) -> list[tuple[Issue, int]]:
 def _keyed(runs: QuerySet[Run], by: str) -> tuple[QuerySet[Run], Combinable]:
     """The runs, joined to what they are grouped by, and its value."""
     if by == DAY:
-        return runs, TruncDate("started_at", tzinfo=UTC)
+        return runs, PeriodStart("started_at", DAY)
     if by in DIMENSIONS:
         return runs, Coalesce(DIMENSIONS[by][1], _EVERYTHING)
     if by.startswith(TAG) and (key := jsonio.clean_text(by.removeprefix(TAG))):

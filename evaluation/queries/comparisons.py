@@ -1,9 +1,10 @@
 """Two cohorts side by side, as one JSON document that the page, the API and the gate all show."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from diagnostics.models import Issue
 from diagnostics.packs.findings import SEVERITIES
@@ -13,12 +14,11 @@ from evaluation.limits import BROKEN, UNKNOWN, Limits
 from evaluation.models import EvalVersion
 from evaluation.queries import cohorts, counting, tasks
 from evaluation.queries.backlog import Backlog
-from evaluation.queries.cohorts import Seen
-from evaluation.queries.standings import counted
+from evaluation.queries.cohorts import Seen, TaskResults
+from evaluation.queries.measuring import figures_by
 from evaluation.statistics import Difference, Scores
 from ingest.models import Run
 from ingest.queries.runs import without_replays
-from trajectory.records.conventions import UNCLOSED
 from trajectory.records.values import Json
 
 PASSED, REGRESSED, FAILED, TOO_FEW = "passed", "regressed", "failed", "too_few_runs"
@@ -42,6 +42,7 @@ _AXES = {
     "Environment": "facts__environment",
     "Success decided by": "success_source",
 }
+_ByAxes = Mapping[tuple[str | None, ...], Figures]
 _MOST_LISTED = 50
 _MOST_MISSING = 2000
 _MOST_VALUES = 4
@@ -66,8 +67,10 @@ def compare(
         baseline = without(baseline, candidate)
     sides = (baseline, candidate)
     backlog = Backlog.of(*sides)
-    figures = [cohorts.figures_of(each) for each in sides]
-    before, after = (each.task_scores for each in figures)
+    by_axes = [figures_by(each, *map(F, _AXES.values())) for each in sides]
+    figures = [Figures.of_all(each.values()) for each in by_axes]
+    by_task = [cohorts.results_by_task(each) for each in sides]
+    before, after = (each.scores for each in by_task)
     change = statistics.difference(before, after)
     verdict = change.verdict if change else statistics.INCONCLUSIVE
     wanted = tasks.of_version(version) if version else {*before, *after} - {statistics.NO_TASK}
@@ -75,7 +78,7 @@ def compare(
     missing = sorted(lacking["baseline"] | lacking["candidate"])
     complete = allow_missing_tasks or not missing
     by_success = _gate(change, tolerance, complete=complete)
-    open_ends = _open_ends(sides, figures, (before, after), change)
+    open_ends = _open_ends(by_task, change)
     unsettled = any(_gate(each, tolerance, complete=complete) != by_success for each in open_ends)
     came, went = _issues(sides, figures)
     limits = limits or Limits()
@@ -108,7 +111,7 @@ def compare(
             "went": went[:_MOST_LISTED],
             "went_count": len(went),
         },
-        "differences": _differences(*sides) if change else [],
+        "differences": _differences(*by_axes) if change else [],
     }
 
 
@@ -140,18 +143,12 @@ def _decided(by_success: str, unsettled: bool, limits: list[Json]) -> str:
     return TOO_FEW if unsettled or UNKNOWN in statuses else by_success
 
 
-def _open_ends(
-    sides: tuple[QuerySet[Run], ...],
-    figures: list[Figures],
-    scores: tuple[Scores, Scores],
-    change: Difference | None,
-) -> list[Difference]:
+def _open_ends(by_task: list[TaskResults], change: Difference | None) -> list[Difference]:
     """The difference if the unclosed runs went against the candidate, and if they went for it."""
-    if not change or not any(each.apart[UNCLOSED] for each in figures):
+    (before, old), (after, new) = by_task
+    if not change or not (old or new):
         return []
-    old, new = map(cohorts.unclosed_by_task, sides)
-    before, after = scores
-    tasks = scores if change.paired_tasks else ({}, {})
+    tasks = (before, after) if change.paired_tasks else ({}, {})
     ends = (
         statistics.difference(
             unclosed.ended(before, old, passed=not passed, paired_with=tasks[1]),
@@ -253,7 +250,7 @@ def _only_in(seen: dict[int, Seen], others: dict[int, Seen], runs: int) -> list[
     ]
 
 
-def _differences(baseline: QuerySet[Run], candidate: QuerySet[Run]) -> list[Json]:
+def _differences(baseline: _ByAxes, candidate: _ByAxes) -> list[Json]:
     return [
         {"name": name, "baseline": _commonest(before), "candidate": _commonest(after)}
         for name, before, after in zip(_AXES, _values(baseline), _values(candidate), strict=True)
@@ -261,14 +258,13 @@ def _differences(baseline: QuerySet[Run], candidate: QuerySet[Run]) -> list[Json
     ]
 
 
-def _values(runs: QuerySet[Run]) -> list[Counter[str]]:
+def _values(groups: _ByAxes) -> list[Counter[str]]:
+    """For each axis, how many counted runs have each value."""
     axes = [Counter[str]() for _ in _AXES]
-    for *values, count in (
-        counted(runs).order_by().values_list(*_AXES.values()).annotate(Count("id"))
-    ):
+    for values, figures in groups.items():
         for axis, value in zip(axes, values, strict=True):
-            axis[value or ""] += count
-    return axes
+            axis[value or ""] += figures.counted
+    return [+axis for axis in axes]
 
 
 def _differ(before: Counter[str], after: Counter[str]) -> bool:

@@ -25,7 +25,7 @@ def results(version: EvalVersion, runs: QuerySet[Run]) -> Json:
         raise Refusal("no_tasks", cause, "Record runs with a `task_spec`, and freeze again.")
     runs = tasks.on_tasks_of(version, runs)
     backlog, figures, undecided = Backlog.of(runs), cohorts.figures_of(runs), _undecided(runs)
-    scores = _with_failed_parents(figures.task_scores, runs)
+    scores = _with_failed_parents(cohorts.task_scores(runs), runs)
     rows = [
         _row(name, scores.get(key, TaskScore(0, 0)), undecided.get(key, 0))
         for key, name in tasks.names_of(sorted(wanted)).items()

@@ -28,5 +28,8 @@ class Score(RunOwned):
         indexes = [
             models.Index(
                 fields=["tenant", "name", "value", "run", "session"], name="scores_by_value"
-            )
+            ),
+            models.Index(
+                fields=["tenant", "name", "run", "session", "value"], name="scores_by_run"
+            ),
         ]

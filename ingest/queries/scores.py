@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db.models import F, FilteredRelation, Q, QuerySet
+from django_scopes import get_scope
 
 from ingest.models import Run, Score
 from ingest.queries.contents import Contents
@@ -30,7 +31,8 @@ def names() -> list[str]:
 
 def joined(runs: QuerySet[Run], name: str, alias: str = "score") -> QuerySet[Run]:
     """With `<alias>__value` to average or sort by. A run keeps its one row, null if unscored."""
-    own = Q(scores__tenant=F("tenant"), scores__name=name, scores__session=F("session"))
+    # With the run's column in place of a constant, Postgres sorts what its index has in order.
+    own = Q(scores__tenant=get_scope()["tenant"], scores__name=name, scores__session=F("session"))
     return runs.annotate(**{alias: FilteredRelation("scores", condition=own)})
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from evaluation.figures import FIGURES
 from evaluation.queries import measuring
+from evaluation.statistics import TaskScore, rate
 from tests.evaluation.support import FAILED, PASSED, finish
 from tests.support.records import step, trace
 from tests.support.waiting import drain
@@ -16,6 +17,7 @@ pytestmark = pytest.mark.both_stacks
 
 RUNS = 30
 COLUMNS = {"day": "day", "host": "host", "user": "user_id", "version": "client_version"}
+TASKS = ("Pay", "Pay it", "Bezahl für 2", "x" * 300)
 KINDS = ("plain",) * 8 + ("child",) * 3 + ("orchestrator", "unclosed", "unsupported", "replay")
 
 
@@ -44,6 +46,7 @@ def send_random_run(workspace, number, chance, parents):
         "costs": costs,
         "tags": some(user_id=chance.choice("uvw"), repair_attempts=str(chance.randrange(3))),
     }
+    session |= some(task_spec={"instruction": chance.choice(TASKS)})
     session["tags"] |= {
         "orchestrator": {"augur.session_type": "orchestrator"},
         "unsupported": {"augur.status": "unsupported"},
@@ -77,7 +80,11 @@ def figures_of(rows):
     priced, passed = counted.dropna(subset="counted_cost_usd"), counted.success.sum()
     unclosed, unsupported = ((rows.standing == each).sum() for each in ("unclosed", "unsupported"))
     scores = pd.DataFrame(list(rows.scores))
+    by_task = counted.groupby("task").success.agg(["sum", "count"])
+    interval = rate({task: TaskScore(*map(int, each)) for task, each in by_task.iterrows()})
     found = {
+        "success_rate_low": interval and interval.low,
+        "success_rate_high": interval and interval.high,
         "runs": len(rows),
         "counted": len(counted),
         "success_rate": counted.success.mean(),

@@ -1,9 +1,7 @@
-import random
-
 import numpy as np
 import pytest
 
-from evaluation.statistics import NO_TASK, TaskScore, difference, rate, rate_of_runs
+from evaluation.statistics import NO_TASK, TaskScore, difference, rate
 
 TRIALS = 1000
 
@@ -81,14 +79,3 @@ def test_agreement_on_a_few_tasks_is_no_certainty():
 def test_no_runs_give_no_estimate():
     assert rate({}) is None
     assert difference({}, {"a": TaskScore(1, 1)}) is None
-
-
-def test_a_rate_from_runs_is_the_rate_from_their_tasks():
-    chance = random.Random(3)
-    for _ in range(50):
-        passed, failed = (chance.choices(["", *"abcde"], k=chance.randrange(9)) for _ in range(2))
-        tasks = {
-            t: TaskScore(passed.count(t), (passed + failed).count(t)) for t in {*passed, *failed}
-        }
-        ours, theirs = rate_of_runs(passed, failed), rate(tasks)
-        assert ours == theirs or vars(ours) == pytest.approx(vars(theirs))

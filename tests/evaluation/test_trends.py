@@ -1,13 +1,15 @@
 import html
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from django.utils import timezone
 
+from evaluation.queries import cohorts
 from tests.evaluation.support import finish
 from tests.support.records import step
 from viewer.mcp.figures import compare_cohorts, get_figures
+from viewer.search import find_runs
 
 pytestmark = pytest.mark.both_stacks
 
@@ -78,3 +80,19 @@ def test_compare_mcp_and_the_switch_have_the_same_figures(acme):
     with acme.scope():
         assert '"cost_usd": 5' in get_figures(count="jobs").text.splitlines()[1]
         assert '"duration_p50_ms": 20000' in compare_cohorts(**sides).text
+
+
+@pytest.mark.parametrize(
+    ("unit", "starts"),
+    [
+        ("hour", ["2026-05-17 23", "2026-05-18 00", "2026-05-24 23"]),
+        ("day", ["2026-05-17 00", "2026-05-18 00", "2026-05-24 00"]),
+        ("week", ["2026-05-11 00", "2026-05-18 00"]),
+    ],
+)
+def test_periods_begin_in_utc_and_weeks_on_monday(acme, unit, starts):
+    for start in ("2026-05-18T01:59:59+02:00", "2026-05-18T00:00:00Z", "2026-05-24T23:59:59Z"):
+        finish(acme, start[:16], started_at=start)
+    with acme.scope():
+        found = cohorts.over_time(find_runs(""), unit)
+    assert sorted(found) == [datetime.fromisoformat(f"{each}:00Z") for each in starts]

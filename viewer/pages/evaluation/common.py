@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from html import escape
-from urllib.parse import urlencode
+from urllib.parse import quote_plus
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -22,6 +23,9 @@ from trajectory.records.errors import Refusal
 from trajectory.records.values import Json
 from viewer.pages.access import WorkspaceRequest
 from viewer.search import find_runs, term
+
+# A chart has thousands of links, and a few hundred searches among them.
+_quoted = lru_cache(1024)(quote_plus)
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,16 @@ class Links:
     def url(self, **limits: str) -> str:
         if (key := tuple(limits.items())) not in self._made:
             given = {"q": self.query, **self.limits, **limits}
-            self._made[key] = f"{self.base}?{urlencode([(k, v) for k, v in given.items() if v])}"
+            pairs = (f"{name}={_quoted(value)}" for name, value in given.items() if value)
+            self._made[key] = f"{self.base}?{'&'.join(pairs)}"
         return self._made[key]
 
     def behind(self, figure: Figure) -> str:
+        if figure.name not in self._made:
+            self._made[figure.name] = self._behind(figure)
+        return self._made[figure.name]
+
+    def _behind(self, figure: Figure) -> str:
         if figure.name.startswith(SCORE):
             return self.narrowed(term("score", figure.name.removeprefix(SCORE))).url()
         return _BEHIND.get(figure.name, Links.counted)(self)
