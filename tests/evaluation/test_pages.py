@@ -114,6 +114,32 @@ def test_the_pages_are_accessible_and_fit(acme, page, scheme, width):
         assert page.evaluate("document.documentElement.scrollWidth") <= width, name
 
 
+def test_two_scores_leave_room_on_a_laptop_and_a_row_keeps_its_name(acme, page):
+    for day in (18, 19):
+        spent = {"total_usd": 12.5, "tokens_in": 1_500_000, "tokens_out": 40_000}
+        times = {"started_at": f"2026-05-{day}T10:00:00Z", "ended_at": f"2026-05-{day}T10:00:40Z"}
+        finish(acme, f"r{day}", verdict=FAILED, costs=spent, tags={"model": "m"}, **times)
+        finish(acme, f"ok{day}", costs=spent, **times)
+        finish(acme, f"died{day}", status="running", **times | {"ended_at": None})
+        acme.fall_silent(f"died{day}")
+        for name in ("helpful", "quality"):
+            acme.api.post("scores", {"run_id": f"r{day}", "name": name, "value": 0.545})
+    acme.sign_in(page)
+    page.set_viewport_size({"width": 1360, "height": 800})
+    widths = []
+    for query in ("", "?sort=score:helpful"):
+        page.goto(acme.url("runs") + query)
+        widths.append(page.locator("td.what").first.bounding_box()["width"])
+    assert widths[1] >= widths[0]
+    page.goto(acme.url("breakdown") + "?by=day")
+    assert page.get_by_label("Baseline: 2026-05-18").is_checked()
+    assert page.get_by_label("Candidate: 2026-05-19").is_checked()
+    assert page.locator(".scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0
+    page.set_viewport_size({"width": 900, "height": 800})
+    assert page.locator(".scroll").evaluate("box => (box.scrollLeft = 999, box.scrollLeft)") > 200
+    assert page.get_by_role("rowheader", name="2026-05-19").bounding_box()["x"] > 0
+
+
 def test_a_pair_is_judged_once_from_any_number_of_tabs_and_can_be_undone(acme):
     cohort(acme, "a", [False])
     cohort(acme, "b", [True])

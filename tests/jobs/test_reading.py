@@ -170,6 +170,7 @@ def test_a_parent_with_no_cause_of_its_own_has_that_of_its_suspect_part(acme):
     assert "Failed, with no clear cause" not in str(acme.api.json("issues"))
     head = words(re.search(r'<div class="suspect">.*?</div>', page(acme, "top").text, re.S)[0])
     assert "Likely cause In the part leaf" in head and "No clear cause" not in head
+    assert words(page(acme, "top").text).count("Likely cause In the part leaf") == 2
 
     acme.api.put("runs/leaf/verdict", {"status": "passed"})
     assert filed() == ([], 1)

@@ -43,13 +43,17 @@ def breakdown(request: WorkspaceRequest) -> HttpResponse:
         groups = found.groups[::-1] if by == cohorts.DAY else found.groups
         shown = Paginator(groups, _ROWS).get_page(request.GET.get("page"))
         columns = _columns(found.overall.as_json())
+        rows = [
+            _row(value, each.as_json(), links.narrowed(_term(by, value)), columns)
+            for value, each in shown
+        ]
+        # The later day is the candidate, though it is listed first.
+        picked = rows[1::-1] if by == cohorts.DAY else rows
         return {
             "page": shown,
             "columns": columns,
-            "rows": [
-                _row(value, each.as_json(), links.narrowed(_term(by, value)), columns)
-                for value, each in shown
-            ],
+            "rows": rows,
+            **dict(zip(_SIDES, picked, strict=False)),
             "overall": _row("", found.overall.as_json(), links, columns),
             "backlog": found.backlog,
         }
