@@ -16,8 +16,9 @@ on_recordings = commands.add_parser("recordings")
 on_recordings.add_argument("data", type=Path)
 on_recordings.add_argument("--sampled", type=int, default=2, help="frames of each run")
 on_recordings.add_argument("--seed", type=int, default=0)
+on_recordings.add_argument("--upright", action="store_true", help="RapidOCR turns no lines")
 options = parser.parse_args()
 if options.command == "scenes":
     scenes.report()
 else:
-    recordings.report(options.data, options.sampled, options.seed)
+    recordings.report(options.data, options.sampled, options.seed, options.upright)

@@ -1,7 +1,5 @@
-"""Whole frames through other engines, each on one thread. Their results are kept in a cache."""
+"""Whole frames through other engines, each on one thread."""
 
-import hashlib
-import json
 import os
 import re
 import subprocess
@@ -9,11 +7,11 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from platformdirs import user_cache_path
+from PIL import Image, ImageDraw
 
+from diagnostics.ocr.decoding import decoded
 from diagnostics.ocr.engine import turn_off_telemetry
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
@@ -35,18 +33,22 @@ def timed(read: Callable[[bytes], str], image: bytes) -> Reading:
     return Reading(read(image), _processor_seconds() - began)
 
 
-def cached(read: Callable[[bytes], str], image: bytes) -> Reading:
-    folder = user_cache_path("augur-benchmarks", ensure_exists=True)
-    path = folder / f"{read.__name__}-{hashlib.sha256(image).hexdigest()}.json"
-    if not path.exists():
-        if read is rapidocr:
-            _rapidocr()
-        path.write_text(json.dumps(vars(timed(read, image))))
-    return Reading(**json.loads(path.read_text()))
+def rapidocr(upright: bool) -> Callable[[bytes], str]:
+    """With its defaults, and its models loaded before anything is timed.
 
+    By default it turns lines that it takes to be upside down, and on a screen none is.
+    """
+    turn_off_telemetry()
+    from rapidocr import RapidOCR
 
-def rapidocr(image: bytes) -> str:
-    return "\n".join(_rapidocr()(image).txts or ())
+    threads = {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
+    settings = {"Global.log_level": "error", "Global.use_cls": not upright}
+    engine: Any = RapidOCR(params=settings | threads)
+    image = Image.new("RGB", (200, 200), "white")
+    ImageDraw.Draw(image).text((20, 20), "Ready", "black", font_size=24)
+    engine(image)
+    # Given a PNG with a palette, it would take the numbers of the colours for shades of grey.
+    return lambda data: "\n".join(engine(decoded(data).convert("RGB")).txts or ())
 
 
 def tesseract(image: bytes) -> str:
@@ -55,21 +57,6 @@ def tesseract(image: bytes) -> str:
     one_thread = os.environ | {"OMP_THREAD_LIMIT": "1"}
     done = subprocess.run(command, input=image, capture_output=True, env=one_thread, check=True)
     return done.stdout.decode()
-
-
-@cache
-def _rapidocr() -> Any:
-    """With its defaults, and its models loaded before anything is timed."""
-    turn_off_telemetry()
-    from PIL import Image, ImageDraw
-    from rapidocr import RapidOCR
-
-    threads = {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
-    engine = RapidOCR(params={"Global.log_level": "error", **threads})
-    image = Image.new("RGB", (200, 200), "white")
-    ImageDraw.Draw(image).text((20, 20), "Ready", "black", font_size=24)
-    engine(image)
-    return engine
 
 
 def _processor_seconds() -> float:

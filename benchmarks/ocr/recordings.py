@@ -3,7 +3,7 @@
 import random
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -18,13 +18,13 @@ from ingest.adapters.conversion import Failure, convert
 from trajectory.folder import FolderTrajectory
 
 
-def report(data: Path, sampled: int, seed: int) -> None:
+def report(data: Path, sampled: int, seed: int, upright: bool) -> None:
     """Augur reads each run whole, as the worker does. The others read a stretch of it."""
-    rows, total = [], Counter[str]()
+    rows, total, rapidocr = [], Counter[str](), engines.rapidocr(upright)
     for name, images in runs_in(data):
         read = partial(engines.timed, partial(text_of, ocr.reader()))
         ours = list(map(read, images))
-        figures = compare(images, ours, sample_of(name, len(images), sampled, seed))
+        figures = compare(images, ours, sample_of(name, len(images), sampled, seed), rapidocr)
         rows.append(_row(f"`{name}`", figures))
         total.update(figures)
     header = ("Run", "Frames", "Words", "Found", "Tesseract", "CPU a frame", "RapidOCR's", "Share")
@@ -57,9 +57,11 @@ def sample_of(name: str, count: int, sampled: int, seed: int) -> list[int]:
     return [(start + nth) % count for nth in range(min(sampled, count))]
 
 
-def compare(images: list[bytes], ours: list[Reading], sample: list[int]) -> Counter[str]:
+def compare(
+    images: list[bytes], ours: list[Reading], sample: list[int], rapidocr: Callable[[bytes], str]
+) -> Counter[str]:
     figures = Counter[str]()
-    whole = {at: engines.cached(engines.rapidocr, images[at]) for at in sample}
+    whole = {at: engines.timed(rapidocr, images[at]) for at in sample}
     for at, reference in whole.items():
         wanted = words(reference.text)
         figures.update(
@@ -69,7 +71,7 @@ def compare(images: list[bytes], ours: list[Reading], sample: list[int]) -> Coun
         )
         figures.update({"Augur sampled": ours[at].seconds, "RapidOCR sampled": reference.seconds})
         if shutil.which("tesseract"):
-            other = engines.cached(engines.tesseract, images[at])
+            other = engines.timed(engines.tesseract, images[at])
             found = (wanted & words(other.text)).total()
             figures.update({"tesseract": found, "Tesseract sampled": other.seconds})
     figures.update(

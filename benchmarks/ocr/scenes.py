@@ -48,7 +48,7 @@ def page_of(size: int, theme: str, chance: random.Random) -> str:
 def report() -> None:
     readers: dict[str, Callable[[bytes], str]] = {"Augur": lambda x: text_of(ocr.reader(), x)}
     if shutil.which("tesseract"):
-        readers["Tesseract"] = lambda image: engines.cached(engines.tesseract, image).text
+        readers["Tesseract"] = engines.tesseract
     recall, counted = {}, 0
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
