@@ -41,8 +41,8 @@ class Reader:
         covered = _covering(grey, (each.box for each in seen))
         unread &= areas.inked(grey) & ~covered
         for area in areas.around(unread):
-            for box in self._find(colour, area):
-                if unread[within(box)].any() and covered[within(box)].mean() < 0.5:
+            for box in _not_covered(self._find(colour, area), covered):
+                if unread[within(box)].any():
                     seen.append(self._memory.recall(box, grey) or self._read(box, colour, grey))
         self._image, self._grey, self._seen = image, grey, seen
         return [each.line for each in _in_reading_order(seen) if each.text]
@@ -67,7 +67,7 @@ class Reader:
         taken = _covering(grey, (each.box for each in kept))
         for moved in _scrolled(gone, grey):
             # The rows of a table look alike, so two lines may claim one place.
-            if taken[within(moved.box)].mean() < 0.5:
+            if _along(moved.box, taken).mean() < 0.5:
                 taken[within(moved.box)] = True
                 kept.append(moved)
         changed = difference(grey, self._grey) > _CHANGE
@@ -125,6 +125,22 @@ def _covering(grey: Grey, boxes: Iterable[Box]) -> Mask:
     for box in boxes:
         mask[within(box)] = True
     return mask
+
+
+def _along(box: Box, mask: Mask) -> Mask:
+    """Through its middle. In a close table, the boxes of the rows above and below overlap it."""
+    left, top, right, bottom = box
+    return mask[(top + bottom) // 2, left:right]
+
+
+def _not_covered(boxes: Iterable[Box], covered: Mask) -> Iterator[Box]:
+    """New words beside a line that was kept may be found as one line with it."""
+    for box in boxes:
+        left, top, right, bottom = box
+        ends = np.flatnonzero(np.diff(_along(box, covered), prepend=True, append=True))
+        for start, stop in ends.reshape(-1, 2).tolist():
+            if stop - start >= min((bottom - top) / 2, right - left):
+                yield left + start, top, left + stop, bottom
 
 
 def _scrolled(gone: Sequence[SeenLine], grey: Grey) -> Iterator[SeenLine]:

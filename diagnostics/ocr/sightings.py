@@ -118,7 +118,14 @@ class Memory:
         ]
         alike.sort(key=lambda known: abs(known.ink - unread.ink))
         area = left - _JITTER, top - _JITTER, right + _JITTER, bottom + _JITTER
-        return next(filter(None, (known.search(grey, area) for known in alike[:_MOST_TRIED])), None)
+        there = filter(None, (known.search(grey, area) for known in alike[:_MOST_TRIED]))
+        # Small lines stand so close that the next one is within the area too.
+        return next((each for each in there if _are_level(each.box, box)), None)
+
+
+def _are_level(one: Box, other: Box) -> bool:
+    apart = abs(one[1] + one[3] - other[1] - other[3]) / 2
+    return apart <= (other[3] - other[1]) / 4
 
 
 def _shades(pixels: Grey) -> tuple[float, float]:
