@@ -14,7 +14,7 @@ class UnreadableImage(ValueError):
 
 
 def available() -> bool:
-    return all(map(find_spec, ("rapidocr", "onnxruntime")))
+    return all(map(find_spec, ("rapidocr", "onnx", "onnxruntime")))
 
 
 def reader() -> "Reader":

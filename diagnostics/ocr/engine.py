@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from importlib.resources.abc import Traversable
 from itertools import pairwise
 from typing import Any
 
@@ -16,12 +15,17 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from diagnostics.ocr.quantising import quantised
 from trajectory.actions import Box
 
 # Rows of pixels in blue, green and red.
 Colour = NDArray[np.uint8]
 
 _LEAST_CONFIDENCE = 0.5
+# The detector doubts some whole lines, as when they are small or struck out. It doubts icons too,
+# so a doubtful box is kept only if it has the shape of a word.
+_DOUBTFUL = 0.35
+_WORD_SHAPE = 1.25
 _LINE_HEIGHT = 48
 # The model names one character a column, and needs a column between two that are the same. So a
 # line is not squeezed to save time: 1000 could be read as 100.
@@ -44,19 +48,21 @@ class Engine:
         from rapidocr.ch_ppocr_rec.utils import CTCLabelDecode
 
         models = files("rapidocr") / "models"
-        self._detector = _session(models / "PP-OCRv6_det_small.onnx")
-        self._recogniser = _session(models / "PP-OCRv6_rec_small.onnx")
-        self._outline = DBPostProcess(box_thresh=0.5, unclip_ratio=1.6, use_dilation=True)
+        self._detector = _session((models / "PP-OCRv6_det_small.onnx").read_bytes())
+        self._recogniser = _session(quantised((models / "PP-OCRv6_rec_small.onnx").read_bytes()))
+        self._outline = DBPostProcess(box_thresh=_DOUBTFUL, unclip_ratio=1.6, use_dilation=True)
         alphabet = self._recogniser.get_modelmeta().custom_metadata_map["character"]
         self._spell = CTCLabelDecode(alphabet.splitlines())
 
     def find(self, pixels: Colour) -> list[Box]:
         """The lines in an image whose sides are multiples of 32."""
-        outlines, _ = self._outline(_run(self._detector, pixels), pixels.shape[:2])
+        outlines, scores = self._outline(_run(self._detector, pixels), pixels.shape[:2])
         if not len(outlines):
             return []
         corners = np.hstack([outlines.min(axis=1), outlines.max(axis=1) + 1]).astype(int)
-        return list(map(tuple, corners.tolist()))
+        widths, heights = (corners[:, 2:] - corners[:, :2]).T
+        kept = (np.array(scores) >= _LEAST_CONFIDENCE) | (widths >= _WORD_SHAPE * heights)
+        return list(map(tuple, corners[kept].tolist()))
 
     def recognise(self, line: Colour) -> Recognised:
         columns = round(_LINE_HEIGHT / _COLUMN_WIDTH * line.shape[1] / len(line))
@@ -79,13 +85,15 @@ def shared() -> Engine:
     return Engine()
 
 
-def _session(model: Traversable) -> Any:
+def _session(model: bytes) -> Any:
     import onnxruntime  # type: ignore[import-untyped]
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])
+    # Otherwise sums of 8-bit products overflow on an x86 processor that lacks VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 def _run(session: Any, pixels: Colour) -> Any:

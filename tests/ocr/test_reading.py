@@ -1,10 +1,17 @@
 import os
+from importlib.resources import files
+from io import BytesIO
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from diagnostics import ocr
 from diagnostics.ocr import engine, reading
+from diagnostics.ocr.quantising import quantised
+from diagnostics.ocr.sightings import Memory, SeenLine
 from tests.ocr.frames import FONT, dimmed, frame
+from trajectory.screen_text import Line
 
 
 class Counting:
@@ -59,6 +66,31 @@ def test_only_a_line_that_changed_is_read_again(read, asked, kind):
 def test_a_line_that_grew_is_one_line_and_one_that_went_is_gone(read):
     read(frame("Search for", "Loading"))
     assert read(frame("Search for shoes")) == ["Search for shoes"]
+
+
+def test_a_new_row_is_read_though_its_neighbours_boxes_overlap_it(asked):
+    rows = ("21 None", 16, 20), ("58 None", 16, 41), ("37 None", 16, 62)
+    reader = reading.Reader(asked)
+    kept = [Line("21 None", (10, 14, 90, 46)), Line("37 None", (10, 57, 90, 88))]
+    reader.resume(frame(*rows[::2]), kept)
+    assert [line.text for line in reader(frame(*rows))] == ["21 None", "58 None", "37 None"]
+    assert asked.read == ["58 None"]
+
+
+@pytest.mark.parametrize("label", ["Payment of the last order", "Sent"])
+def test_a_new_word_that_is_found_as_one_line_with_a_kept_one_is_read_alone(read, asked, label):
+    read(frame((label, 16, 44)))
+    word = ("failed again", 16 + FONT.getlength(label) + 14, 44)
+    above = ("A heading that is wider than all of it", 16, 18)
+    assert read(frame(above, (label, 16, 44), word)) == [above[0], label, "failed again"]
+
+
+def test_a_small_line_is_not_taken_for_the_known_one_under_it():
+    grey = np.array(Image.open(BytesIO(frame(("SECRETS", 16, 40), size=(120, 80)))).convert("L"))
+    memory = Memory()
+    memory.add(SeenLine.of("SECRETS", (14, 44, 88, 55), (), grey))
+    assert memory.recall((14, 42, 88, 56), grey).text == "SECRETS"
+    assert memory.recall((14, 36, 88, 50), grey) is None
 
 
 def test_a_change_in_faint_words_beside_dark_ones_is_seen(read):
@@ -121,6 +153,11 @@ def test_a_large_frame_is_searched_in_strips_and_each_line_found_once(read, aske
 def test_a_blank_frame_costs_no_model(read, asked, size):
     assert read(frame(size=size)) == []
     assert asked.searched == 0
+
+
+def test_nearly_all_weights_of_the_model_that_reads_become_integers():
+    model = (files("rapidocr") / "models" / "PP-OCRv6_rec_small.onnx").read_bytes()
+    assert len(quantised(model)) < len(model) / 3
 
 
 def test_the_runtime_is_told_to_report_nothing():
