@@ -17,7 +17,8 @@ _WIDEST_GAP = 1.5
 # A shorter value is too easily another word, once spaces and look-alikes are ignored.
 _SHORTEST_MISREAD = 6
 
-_WHITE_SPACE = re.compile(r"\s")
+# Underscores in a row are one stroke, and OCR cannot count them.
+_UNCOUNTED = re.compile(r"\s|(?<=_)_")
 _STRAY_SPACE = re.compile(r"(?<=[\d-]) (?=\d)|(?<=[@_]) | (?=[@_.])")
 _AS_DIGITS = str.maketrans("OoIl|", "00111")
 _LOOK_ALIKES = str.maketrans("oil|!sbz", "01111582")
@@ -31,7 +32,7 @@ def secret_boxes(lines: Sequence[Line], scrubber: Scrubber) -> set[Box]:
         as_read,
         _ignoring(_STRAY_SPACE, as_read),
         lambda text: as_read(text.translate(_AS_DIGITS)),
-        _ignoring(_WHITE_SPACE, _misread(scrubber.typed)),
+        _ignoring(_UNCOUNTED, _misread(scrubber.typed)),
     )
     rows = list(_joined(lines))
     return {*_found(lines, as_read), *(box for find in finders for box in _found(rows, find))}
@@ -58,7 +59,7 @@ def _ignoring(characters: re.Pattern[str], find: Find) -> Find:
 
 def _misread(typed: TypedValues) -> Find:
     """A password is no word, so nothing tells OCR its 0 from an O, or where it has no space."""
-    values = (_unmistakable(_WHITE_SPACE.sub("", value)) for value in typed.values)
+    values = (_unmistakable(_UNCOUNTED.sub("", value)) for value in typed.values)
     alike = TypedValues(value for value in values if len(value) >= _SHORTEST_MISREAD)
     return lambda text: list(alike.find(_unmistakable(text)))
 

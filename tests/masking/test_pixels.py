@@ -40,11 +40,12 @@ def left_showing(lines, **rules):
         ([line("IBAN:"), line("DE89370400440532013000", 30)], "IBAN:"),
         ([line("Now tu1ip- Harb0ur7 works")], "Nowworks"),
         ([line("Now tulip-"), line("Harbour7 works", row=1)], "Nowworks"),
+        ([line("Now UGt_6Xw works")], "Nowworks"),
         ([line("Order 4111 1111 1111 1112, @home")], "Order4111111111111112,@home"),
     ],
 )
 def test_a_secret_is_found_through_the_slips_of_ocr(lines, left):
-    assert left_showing(lines, keys=["iban"], typed=["tulip-Harbour7"]) == left
+    assert left_showing(lines, keys=["iban"], typed=["tulip-Harbour7", "UGt__6Xw"]) == left
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
