@@ -62,13 +62,14 @@ def report_passing(folders: Sequence[Path]) -> None:
         counts = Counter[str]()
         with TemporaryDirectory() as scratch:
             bundles = (each for each in convert(folder, scratch) if isinstance(each, Bundle))
-            for run in (FolderTrajectory(each.folder) for each in bundles):
+            for bundle in bundles:
+                run = FolderTrajectory(bundle.folder, ocr.reader() if ocr.available() else None)
                 if run.succeeded:
                     has_text = any(step.screen_text for step in run.steps())
                     counts.update(_fired(RunContext(run)), passed=1, text=has_text)
         fired = (counts[rule.rule_id] for rule in _RULES)
         rows.append((folder.name, counts["passed"], counts["text"], *fired))
-    header = ("Folder", "Passed", "With recorded text", *(f"`{r.rule_id}`" for r in _RULES))
+    header = ("Folder", "Passed", "With text", *(f"`{r.rule_id}`" for r in _RULES))
     print_table("Passing runs in which a rule about text fires", header, rows)
 
 

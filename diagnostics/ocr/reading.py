@@ -22,7 +22,7 @@ _SHORT_SIDE = 1080
 # Memory grows with the area in which lines are sought at once.
 _MOST_PIXELS_AT_ONCE = 1_200_000
 _TALLEST_LINE = 96
-_MOST_SEARCHES_IN_VAIN = 12
+_MOST_SEARCHES_IN_VAIN = 6
 _UPRIGHT = 2.5
 
 

@@ -20,6 +20,8 @@ _FAINTEST = 0.2
 _CLEAREST = 1.25
 # How far the boxes that are found for one line differ from frame to frame, in pixels.
 _JITTER = 6
+# How much the ink in those boxes differs, as a share of it.
+_INK_JITTER = 0.15
 _MOST_KEPT_BYTES = 16 * 2**20
 _MOST_TRIED = 8
 
@@ -115,6 +117,7 @@ class Memory:
             for near in range(width - _JITTER, width + _JITTER + 1)
             for known in self._by_width.get(near, ())
             if abs(len(known.pixels) - len(unread.pixels)) <= _JITTER
+            and abs(known.ink - unread.ink) <= _INK_JITTER * unread.ink
         ]
         alike.sort(key=lambda known: abs(known.ink - unread.ink))
         area = left - _JITTER, top - _JITTER, right + _JITTER, bottom + _JITTER
