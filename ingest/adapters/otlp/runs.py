@@ -9,7 +9,7 @@ from ingest.adapters.fields import spelled
 from ingest.adapters.formats.browser_use_steps import take_judgement
 from ingest.adapters.formats.conversation import CUT_OFF
 from ingest.adapters.frames import DraftFrame
-from ingest.adapters.otlp import errors, identity, scopes, tools
+from ingest.adapters.otlp import errors, identity, scopes, tools, usage
 from ingest.adapters.otlp.exchanges import Exchange, without_prompts
 from ingest.adapters.otlp.scopes import Scoped
 from ingest.adapters.otlp.spans import Span, SpanRole
@@ -73,7 +73,7 @@ def read(run_id: str, spans: Iterable[Span], frames: Mapping[str, DraftFrame]) -
     exchanges = [*(one for step in steps for one in step.exchanges), *stepless]
     run = _described(run_id, listed, root, exchanges)
     run.steps, run.on_grid = [step.draft for step in steps], reader.on_grid
-    _account(run, steps, exchanges)
+    _account(run, steps, usage.counted(listed, exchanges))
     if root and root.is_transport and all(each.role == SpanRole.OTHER for each in listed):
         # A service exports its health checks too, and those must not raise a success rate.
         run.status = conventions.UNKNOWN
@@ -142,6 +142,8 @@ def _described(
     given = map(identity.task_given_to, [*filter(None, [root]), *agents])
     asked = (exchange.task for exchange in exchanges)
     planners = [each for each in exchanges if each.calls or each.plan] or exchanges
+    # An agent's span may name the model of calls that were not traced.
+    planners = planners or [Exchange(agent) for agent in reversed(agents)]
     starts = [span.started for span in spans if span.started]
     return DraftRun(
         run_id,

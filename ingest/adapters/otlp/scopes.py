@@ -18,6 +18,7 @@ class Scoped:
     # The nearest spans of these kinds above it.
     step: Span | None = None
     tool: Span | None = None
+    agent: "Scoped | None" = None
     holder: "Scoped | None" = None
     # The roles of the steps, calls and tools below it.
     holds: set[SpanRole] = field(default_factory=set)
@@ -57,6 +58,7 @@ def _under(parent: Scoped | None, span: Span) -> Scoped:
         each.holder = parent.holder if parent.role == SpanRole.OTHER else parent
         each.step = parent.span if parent.role == SpanRole.STEP else parent.step
         each.tool = parent.span if parent.role == SpanRole.TOOL else parent.tool
+        each.agent = parent if parent.role == SpanRole.AGENT else parent.agent
         if parent.role == SpanRole.AGENT:
             each.step = each.tool = None
         if each.role == SpanRole.TOOL and each.holder and each.holder.role == SpanRole.TOOL:
