@@ -13,7 +13,10 @@ _SETTINGS = {
     # that size misses the processor's cache at every row.
     "enable_hashjoin": "off",
     "random_page_cost": "1.1",
+    # One process adds the rows up, and one more is enough to feed it.
+    "max_parallel_workers_per_gather": "1",
     "parallel_tuple_cost": "0.001",
+    "min_parallel_index_scan_size": "0",
     "jit": "off",
 }
 

@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="score",
             index=models.Index(
-                fields=["tenant", "name", "run", "session", "value"], name="scores_by_run"
+                fields=["run", "name", "session", "tenant", "value"], name="scores_by_run"
             ),
         ),
     ]

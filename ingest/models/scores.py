@@ -29,7 +29,8 @@ class Score(RunOwned):
             models.Index(
                 fields=["tenant", "name", "value", "run", "session"], name="scores_by_value"
             ),
+            # With the value, so that a cohort's figures need not visit the table.
             models.Index(
-                fields=["tenant", "name", "run", "session", "value"], name="scores_by_run"
+                fields=["run", "name", "session", "tenant", "value"], name="scores_by_run"
             ),
         ]

@@ -31,7 +31,7 @@ def names() -> list[str]:
 
 def joined(runs: QuerySet[Run], name: str, alias: str = "score") -> QuerySet[Run]:
     """With `<alias>__value` to average or sort by. A run keeps its one row, null if unscored."""
-    # With the run's column in place of a constant, Postgres sorts what its index has in order.
+    # A constant, which a join need not carry along as it would the run's column.
     own = Q(scores__tenant=get_scope()["tenant"], scores__name=name, scores__session=F("session"))
     return runs.annotate(**{alias: FilteredRelation("scores", condition=own)})
 
