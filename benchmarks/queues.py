@@ -1,6 +1,6 @@
 """How soon the guard pauses a live run that is stuck, while another workspace's work waits.
 
-    python -m benchmarks.queues RECORDINGS... [--only alone|uploads|large]
+    python -m benchmarks.queues RECORDINGS... [--copies N] [--only alone|uploads|large]
 
 With DATABASE_URL and REDIS_URL it measures Celery, in a database of its own on that server.
 """
@@ -10,12 +10,14 @@ import argparse
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import urllib3
 
 from tests.support import records
+from tests.support.processes import Process
 from tests.support.stack import AUGUR, MANAGE, Stack
 from tests.support.waiting import wait_until
 from trajectory.records.values import Json
@@ -43,10 +45,11 @@ class Bench:
         issued = stack.admin("dsn-issue", "--tenant=other", "--label=b", "--scope=ingest,read")
         self._token = parse_qs(urlsplit(issued).query)["token"][0]
 
-    def uploads(self) -> None:
+    def uploads(self, copies: int) -> None:
         dsn = f"{self.stack.address}/api/v1?token={self._token}&tenant=other"
-        upload = self.stack.start(*AUGUR, "upload", *self.data, AUGUR_DSN=dsn)
-        wait_until(lambda: not upload.running, 900)
+        for _ in range(copies):
+            upload = self.stack.start(*AUGUR, "upload", "--new", *self.data, AUGUR_DSN=dsn)
+            wait_until(partial(_has_ended, upload), 900)
 
     def large(self) -> None:
         """Two ended runs with an accessibility tree of 130 KB in each step."""
@@ -107,13 +110,19 @@ class Bench:
         return dict(reply.json())
 
 
+def _has_ended(process: Process) -> bool:
+    return not process.running
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="+", help="Folders of recordings to upload.")
+    parser.add_argument("--copies", type=int, default=1, help="How often each is uploaded.")
     parser.add_argument("--only", choices=_CASES)
     arguments = parser.parse_args()
     print(f"Load average {os.getloadavg()[0]:.1f}")
     for case in [arguments.only] if arguments.only else _CASES:
         with Stack(dict(os.environ)) as stack:
             bench = Bench(stack, [path.resolve() for path in arguments.data])
-            bench.measure(case, {"uploads": bench.uploads, "large": bench.large}.get(case, list))
+            uploads = partial(bench.uploads, arguments.copies)
+            bench.measure(case, {"uploads": uploads, "large": bench.large}.get(case, list))
