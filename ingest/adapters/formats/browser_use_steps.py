@@ -113,8 +113,8 @@ def _action(item: Json) -> tuple[DraftAction, list[Element]]:
     for position, action in enumerate(planned[:count]):
         node = _at(recorded, position) or _item(state, action)
         element = _element(position, node, _page_text(item), action.params.get("index"))
-        located = _located(action, _at(results, position), node)
-        performed.append(replace(located, label=element.text))
+        placed = located(action, _at(results, position), node)
+        performed.append(replace(placed, label=element.text))
         elements += [element] if element != Element(position) else []
     skipped = actions.listed(planned[count:])
     return actions.combined(performed).adding(skipped=skipped or None), elements
@@ -155,7 +155,8 @@ def _item(state: Json, action: DraftAction) -> Json:
     return {"ax_name": next(filter(None, lines), "")}
 
 
-def _located(action: DraftAction, result: Json, element: Json) -> DraftAction:
+def located(action: DraftAction, result: Json, element: Json) -> DraftAction:
+    """With the point that browser-use measured as it acted."""
     metadata = result.get("metadata")
     where = actions.point(
         first(metadata, "click_x", "input_x"), first(metadata, "click_y", "input_y")

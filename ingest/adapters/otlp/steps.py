@@ -12,6 +12,7 @@ from ingest.adapters import actions, fields, grids, page_text, reading
 from ingest.adapters.actions import DraftAction, Pointer
 from ingest.adapters.fields import first, paragraphs, spelled
 from ingest.adapters.formats.browser_use_cells import Cell
+from ingest.adapters.formats.browser_use_steps import located
 from ingest.adapters.formats.conversation import show
 from ingest.adapters.frames import DraftFrame
 from ingest.adapters.otlp import messages, tools
@@ -233,6 +234,8 @@ class StepReader:
 
     def _answer(self, step: TracedStep, returned: tools.Returned) -> None:
         draft, frames = step.draft, list(map(self._frame, returned.images))
+        if returned.browser_use_result:
+            draft.action = located(draft.action, returned.browser_use_result, {})
         if step.cell and frames:
             draft.before = frames[0] if step.cell.looks_first else None
             draft.after = frames[-1] if step.cell.looks_last and not returned.error else None

@@ -25,6 +25,7 @@ class Returned:
     images: list[str] = field(default_factory=list)
     error: bool = False
     url: str = ""
+    browser_use_result: Json = field(default_factory=dict)
 
 
 def name_of(span: Span) -> str:
@@ -89,7 +90,8 @@ def returned_by(span: Span) -> Returned:
     value = reading.parsed(span.output)
     if "extracted_content" in as_dict(value) or "is_done" in as_dict(value):  # browser-use's
         error = spelled(value.get("error"))
-        return Returned(error or spelled(value.get("extracted_content")), error=bool(error))
+        text = error or spelled(value.get("extracted_content"))
+        return Returned(text, error=bool(error), browser_use_result=value)
     content = messages.blocks(value if isinstance(value, dict | list | str) else span.output)
     returned = of_blocks(content, error=bool(flag(first(value, "is_error", "isError"))))
     if not span.failed:
