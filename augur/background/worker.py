@@ -47,7 +47,7 @@ def _work_without_broker() -> None:
     outbound.start()
     steps = [partial(turns.take_turn, queue) for queue in (Queue.RUNS, Queue.SLOW)]
     for step in (*steps, partial(_do_chores, Chores())):
-        Thread(target=turns.repeat, args=(step, 2 * turns.TICK_SECONDS), daemon=True).start()
+        Thread(target=turns.repeat, args=(step, turns.TICK_SECONDS), daemon=True).start()
     load_libraries()
     turns.repeat(partial(turns.take_turn, Queue.LIVE), turns.TICK_SECONDS)
 
