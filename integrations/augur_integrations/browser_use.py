@@ -1,6 +1,6 @@
 """Records each `run()` of a browser-use agent: `await record(Agent(...)).run()`."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, TypeVar, Unpack
 
 from browser_use import Agent
@@ -13,7 +13,11 @@ __all__ = ["record"]
 AgentT = TypeVar("AgentT")
 
 # Since 1.0 the agent writes Python, and shares no hook with the agent that chose among actions.
-_RECORDER = "_browser_recorder" if hasattr(Agent, "pause") else "_cell_recorder"
+_RECORDER = (
+    "_browser_recorder:BrowserRecorder"
+    if hasattr(Agent, "pause")
+    else "_cell_recorder:CellRecorder"
+)
 
 
 def record(agent: AgentT, **options: Unpack[Options]) -> AgentT:
@@ -25,6 +29,6 @@ def record(agent: AgentT, **options: Unpack[Options]) -> AgentT:
 @never_raises
 def _attach(agent: Any, options: Options) -> None:
     if not hasattr(agent, "_augur_recorder"):
-        agent._augur_recorder = import_module(f"augur_integrations.{_RECORDER}").Recorder(agent)
+        agent._augur_recorder = resolve_name(f"augur_integrations.{_RECORDER}")(agent)
         agent.run = agent._augur_recorder.run
     agent._augur_recorder.options = options
