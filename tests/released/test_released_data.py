@@ -26,7 +26,9 @@ WAYS = [
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     with tarfile.open(FIXTURES / "installation.tar.xz") as packed:
-        packed.extractall(folder, filter="data")
+        # Python 3.11.2 has no filters, and later ones warn unless one is chosen.
+        packed.extraction_filter = getattr(tarfile, "data_filter", None)
+        packed.extractall(folder)
     return folder
 
 
