@@ -16,6 +16,7 @@ from ingest.actions import refusals
 from ingest.storage import blob_store
 from tenants import keys
 from tests.support import migrated
+from tests.support.browsers import chromium_path
 from tests.support.waiting import wait_until
 from tests.support.workspaces import Workspace
 
@@ -147,9 +148,7 @@ def sample_data():
 def browser():
     from playwright.sync_api import sync_playwright
 
-    names = ("chromium", "chromium-browser", "google-chrome")
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if executable is None:
+    if (executable := chromium_path()) is None:
         pytest.skip("no Chromium is on PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop on this thread, which Django takes for async code.

@@ -69,7 +69,7 @@ def chromium(tmp_path_factory):
         pytest.skip("chromium is not on PATH")
     profile = tmp_path_factory.mktemp("chromium")
     command = [
-        "chromium",
+        shutil.which("chromium-headless-shell") or "chromium",
         "--headless",
         "--no-sandbox",
         "--no-first-run",

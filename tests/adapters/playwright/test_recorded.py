@@ -18,6 +18,7 @@ from diagnostics.packs.engine import diagnose_folder
 from ingest.adapters import convert
 from tests.adapters.playwright import shop
 from tests.adapters.recordings import all_converted, converted
+from tests.support.browsers import chromium_path
 from tests.support.records import files_in, zipped
 from trajectory.records import conventions
 
@@ -82,7 +83,7 @@ def results(address, tmp_path_factory):
         pytest.skip("AUGUR_PLAYWRIGHT_TEST does not name a node_modules with @playwright/test")
     modules, folder = Path(os.environ["AUGUR_PLAYWRIGHT_TEST"]), tmp_path_factory.mktemp("node")
     shutil.copy(Path(__file__).with_name("shop.spec.js"), folder)
-    launch = {"executablePath": shutil.which("chromium")}
+    launch = {"executablePath": chromium_path()}
     use = {"baseURL": address, "trace": "on", "launchOptions": launch}
     config = {"workers": 1, "timeout": 120_000, "expect": {"timeout": 60_000}, "use": use}
     (folder / "playwright.config.js").write_text(f"module.exports = {json.dumps(config)}")
