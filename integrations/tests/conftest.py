@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 
@@ -85,10 +86,12 @@ def chromium(tmp_path_factory):
         f"--user-data-dir={profile}",
         "about:blank",
     ]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, stdout=quiet, stderr=quiet, start_new_session=True) as process:
         try:
             port = profile / "DevToolsActivePort"
             wait_for(lambda: port.exists() and port.read_text())
             yield f"http://127.0.0.1:{port.read_text().split()[0]}"
         finally:
-            process.terminate()
+            # Debian's launcher is a script, which would leave the browser behind.
+            os.killpg(process.pid, signal.SIGTERM)
