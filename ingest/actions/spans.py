@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.conf import settings
 
-from ingest.actions import blobs, masking, upserts
+from ingest.actions import blobs, masking, span_upserts
 from ingest.actions.preparing import Stager, scrubber
 from ingest.actions.transactions import atomic_turn
 from ingest.adapters.otlp import runs, threads
@@ -99,8 +99,10 @@ def _write(tenant: Tenant, ready: list[_Ready], images: list[blobs.Staged]) -> N
         )
         for trace_id, own in sorted(by_trace.items())
     ]
-    traces = upserts.touch_traces(tenant.pk, described)
-    upserts.merge_spans(tenant.pk, [(*traces[each.span.trace_id], *_row(each)) for each in ready])
+    traces = span_upserts.touch_traces(tenant.pk, described)
+    span_upserts.merge_spans(
+        tenant.pk, [(*traces[each.span.trace_id], *_row(each)) for each in ready]
+    )
     blob_pks = {image.blob.sha256: _claim(image) for image in images}
     uses = {
         (traces[each.span.trace_id][0], blob_pks[digest])

@@ -4,14 +4,9 @@ These bypass django-scopes, so each names the tenant in its conflict target.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.backends.base.base import BaseDatabaseWrapper
-from django.utils import timezone
-
+from ingest.actions import raw_sql
 from ingest.models import Blob, Client
 from tenants.models import opaque_id
 from trajectory.records.jsonio import compact
@@ -52,20 +47,16 @@ _STEP_VALUES = (
 )
 
 
-def _columns(names: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
-
-
 def _merge_step(source: str, **computed: str) -> str:
     """The closing trace stays, else the version that is further along, else the later arrival.
 
     `merging` packs each comparison into one number.
     """
     return f"""
-INSERT INTO ingest_step ({_columns(_STEP_KEY + _STEP_VALUES)})
+INSERT INTO ingest_step ({raw_sql.quoted(_STEP_KEY + _STEP_VALUES)})
 SELECT {", ".join(computed.get(name, f"%({name})s") for name in _STEP_KEY + _STEP_VALUES)}
 {source}
-ON CONFLICT ({_columns(_STEP_KEY)}) DO UPDATE SET
+ON CONFLICT ({raw_sql.quoted(_STEP_KEY)}) DO UPDATE SET
     {", ".join(f'"{name}" = excluded."{name}"' for name in _STEP_VALUES)}
 WHERE (excluded.from_trace, excluded.progress) > (ingest_step.from_trace, ingest_step.progress)
    OR (excluded.from_trace, excluded.progress) = (ingest_step.from_trace, ingest_step.progress)
@@ -237,40 +228,6 @@ SELECT 1 FROM ingest_step
 WHERE tenant_id = %s AND run_id = %s AND session = %s AND "index" = %s AND sensitive
 """
 
-_TRACE_COLUMNS = {"trace_id": "text", "started": "bigint", "is_lone_call": "boolean"}
-_TOUCH_TRACES = """
-INSERT INTO ingest_oteltrace (tenant_id, queued_at, {columns})
-SELECT %s, %s, * FROM {rows} WHERE TRUE
-ON CONFLICT (tenant_id, trace_id) DO UPDATE SET
-    version = ingest_oteltrace.version + 1,
-    pending = TRUE,
-    is_lone_call = ingest_oteltrace.is_lone_call OR excluded.is_lone_call
-RETURNING trace_id, id, version
-"""
-
-_SPAN_COLUMNS = {
-    "trace_id": "bigint",
-    "version": "bigint",
-    "span_id": "text",
-    "parent_id": "text",
-    "name": "text",
-    "started": "bigint",
-    "ended": "bigint",
-    "role": "text",
-    "failed": "boolean",
-    "body": "text",
-}
-_MERGE_SPANS = f"""
-INSERT INTO ingest_otelspan (tenant_id, {{columns}})
-SELECT %s, * FROM {{rows}} WHERE TRUE
-ON CONFLICT (trace_id, span_id, tenant_id) DO UPDATE SET
-    brief = NULL, {", ".join(f'"{name}" = excluded."{name}"' for name in _SPAN_COLUMNS)}
-WHERE (excluded.ended, LENGTH(excluded.body))
-    > (ingest_otelspan.ended, LENGTH(ingest_otelspan.body))
-"""
-# SQLite takes 32,766 values in a statement.
-_SQLITE_ROWS = 1000
-
 
 class KnownBlob(NamedTuple):
     nonce: str
@@ -282,7 +239,7 @@ class KnownBlob(NamedTuple):
 def touch_run(tenant_pk: int, run_id: str, *, changed: bool) -> tuple[int, int, int, bool]:
     """Create or lock the run. Returns its id, newest session, version and `has_sensitive`."""
     values = _run_values(tenant_pk, run_id, changed=changed)
-    pk, session, version, has_sensitive = _row(_TOUCH_RUN, values)
+    pk, session, version, has_sensitive = raw_sql.first_row(_TOUCH_RUN, values)
     return pk, session, version, bool(has_sensitive)
 
 
@@ -292,29 +249,29 @@ def touch_run_and_merge_step(tenant_pk: int, run_id: str, values: Mapping[str, A
     False means that nothing was merged, and a transaction must: the run has a sensitive step.
     """
     run = _run_values(tenant_pk, run_id, changed=True)
-    return bool(_row(_TOUCH_RUN_AND_MERGE_STEP, {**run, **values})[0])
+    return bool(raw_sql.first_row(_TOUCH_RUN_AND_MERGE_STEP, {**run, **values})[0])
 
 
 def merge_steps_of_free_runs(rows: Sequence[Json]) -> list[bool]:
     """Postgres only. It leaves those of a run that is new, locked, or has a sensitive step."""
-    touched = set(_rows(_MERGE_STEPS_OF_FREE_RUNS, {"rows": compact(rows), "now": _now()}))
+    touched = set(
+        raw_sql.all_rows(_MERGE_STEPS_OF_FREE_RUNS, {"rows": compact(rows), "now": raw_sql.now()})
+    )
     return [(row["tenant_id"], row["name"]) in touched for row in rows]
 
 
 def merge_step(values: Mapping[str, Any]) -> None:
-    _row(_MERGE_STEP, values)
+    raw_sql.first_row(_MERGE_STEP, values)
 
 
 def merge_steps(rows: Sequence[Mapping[str, Any]]) -> None:
     """In order. Postgres is sent them all before it has answered the first."""
-    database = connections[DEFAULT_DB_ALIAS]
-    with database.wrap_database_errors, _cursor(database) as cursor:
-        cursor.executemany(_MERGE_STEP, rows)
+    raw_sql.run_for_each(_MERGE_STEP, rows)
 
 
 def claim_blob(blob: Blob) -> tuple[int, str]:
     """Returns the primary key and nonce of the row, which may have been there already."""
-    pk, nonce = _row(_CLAIM_ONE_BLOB, blob_values(blob) | {"now": _now()})
+    pk, nonce = raw_sql.first_row(_CLAIM_ONE_BLOB, blob_values(blob) | {"now": raw_sql.now()})
     return pk, nonce
 
 
@@ -328,25 +285,31 @@ def touch_run_and_add_screenshot(
     """
     values = _run_values(blob.tenant_id, run_id, changed=True) | blob_values(blob)
     statement = _WITH_NEW_BLOB if is_new else _WITH_KNOWN_BLOB
-    row = _row(statement, values | {"index": index, "kind": kind})
+    row = raw_sql.first_row(statement, values | {"index": index, "kind": kind})
     return row[0] if row else None
 
 
 def add_screenshots_of_free_runs(rows: Sequence[Json]) -> list[bool]:
     """As `merge_steps_of_free_runs`. It also leaves one whose blob has come or gone meanwhile."""
-    added = set(_rows(_ADD_SCREENSHOTS_OF_FREE_RUNS, {"rows": compact(rows), "now": _now()}))
+    added = set(
+        raw_sql.all_rows(
+            _ADD_SCREENSHOTS_OF_FREE_RUNS, {"rows": compact(rows), "now": raw_sql.now()}
+        )
+    )
     return [(row["tenant_id"], row["sha256"]) in added for row in rows]
 
 
 def add_screenshot(
     tenant_pk: int, run_pk: int, session: int, index: int, kind: str, blob_pk: int, version: int
 ) -> None:
-    _row(_ADD_ONE_SCREENSHOT, [tenant_pk, index, kind, run_pk, session, version, blob_pk])
+    raw_sql.first_row(
+        _ADD_ONE_SCREENSHOT, [tenant_pk, index, kind, run_pk, session, version, blob_pk]
+    )
 
 
 def remember_client(client: Client) -> None:
     place = {"run_id": client.run_id, "session": client.session}
-    _row(_REMEMBER_ONE_CLIENT, _client_values(client) | place | {"now": _now()})
+    raw_sql.first_row(_REMEMBER_ONE_CLIENT, _client_values(client) | place | {"now": raw_sql.now()})
 
 
 def touch_run_and_note_heartbeat(run_id: str, client: Client, described: str) -> bool:
@@ -357,13 +320,13 @@ def touch_run_and_note_heartbeat(run_id: str, client: Client, described: str) ->
     """
     values = _run_values(client.tenant_id, run_id, changed=True) | _client_values(client)
     values["heartbeat"] = described
-    values["changed"] = _row(_HAS_HEARTBEAT, values) is None
-    return _row(_TOUCH_RUN_AND_NOTE_HEARTBEAT, values) is not None
+    values["changed"] = raw_sql.first_row(_HAS_HEARTBEAT, values) is None
+    return raw_sql.first_row(_TOUCH_RUN_AND_NOTE_HEARTBEAT, values) is not None
 
 
 def note_poll(place: Mapping[str, Any]) -> tuple[bool, int]:
     """Returns whether the session has closed, and the number of the run's newest command."""
-    *_, closed, newest = _row(_NOTE_ONE_POLL, {**place, "now": _now()})
+    *_, closed, newest = raw_sql.first_row(_NOTE_ONE_POLL, {**place, "now": raw_sql.now()})
     return bool(closed), newest
 
 
@@ -374,50 +337,22 @@ def touch_run_and_note_poll(tenant_pk: int, run_id: str) -> tuple[int, int, int]
     statement began.
     """
     values = _run_values(tenant_pk, run_id, changed=False)
-    run_pk, session, _, newest = _row(_TOUCH_RUN_AND_NOTE_POLL, values)
+    run_pk, session, _, newest = raw_sql.first_row(_TOUCH_RUN_AND_NOTE_POLL, values)
     return run_pk, session, newest
 
 
 def known_blob(tenant_pk: int, sha256: str) -> KnownBlob | None:
-    row = _row(_KNOWN_BLOB, [tenant_pk, sha256])
+    row = raw_sql.first_row(_KNOWN_BLOB, [tenant_pk, sha256])
     return KnownBlob(*row) if row else None
 
 
 def is_sensitive(tenant_pk: int, run_pk: int, session: int, index: int) -> bool:
-    return _row(_IS_SENSITIVE, [tenant_pk, run_pk, session, index]) is not None
-
-
-def touch_traces(tenant_pk: int, rows: Sequence[Sequence[Any]]) -> dict[str, tuple[int, int]]:
-    """Create or lock the traces, in the order given. Returns each one's id and version."""
-    touched = _insert_many(_TOUCH_TRACES, [tenant_pk, _now()], _TRACE_COLUMNS, rows)
-    return {trace_id: (pk, version) for trace_id, pk, version in touched}
-
-
-def merge_spans(tenant_pk: int, rows: Sequence[Sequence[Any]]) -> None:
-    """Of two versions of a span, the one that ended later stays, else the larger."""
-    _insert_many(_MERGE_SPANS, [tenant_pk], _SPAN_COLUMNS, rows)
-
-
-def _insert_many(
-    template: str, shared: list[Any], types: Mapping[str, str], rows: Sequence[Sequence[Any]]
-) -> list[Any]:
-    """Postgres gets an array for each column, so that one prepared statement serves any count."""
-    statement = partial(template.format, columns=_columns(list(types)))
-    if connection.vendor == "postgresql":
-        arrays = ", ".join(f"%b::{each}[]" for each in types.values())
-        columns = map(list, zip(*rows, strict=True))
-        return _rows(statement(rows=f"unnest({arrays})"), [*shared, *columns])
-    returned, row = [], f"({', '.join(['%s'] * len(types))})"
-    for start in range(0, len(rows), _SQLITE_ROWS):
-        part = rows[start : start + _SQLITE_ROWS]
-        listed = f"(VALUES {', '.join([row] * len(part))})"
-        returned += _rows(statement(rows=listed), [*shared, *chain.from_iterable(part)])
-    return returned
+    return raw_sql.first_row(_IS_SENSITIVE, [tenant_pk, run_pk, session, index]) is not None
 
 
 def _run_values(tenant_pk: int, run_id: str, *, changed: bool) -> dict[str, Any]:
     identity = {"tenant_id": tenant_pk, "name": run_id, "uid": opaque_id()}
-    return identity | {"changed": changed, "now": _now()}
+    return identity | {"changed": changed, "now": raw_sql.now()}
 
 
 def _client_values(client: Client) -> dict[str, Any]:
@@ -429,33 +364,3 @@ def _client_values(client: Client) -> dict[str, Any]:
 def blob_values(blob: Blob) -> dict[str, Any]:
     names = ("tenant_id", "sha256", "nonce", "size", "width", "height")
     return {name: getattr(blob, name) for name in names} | {"type": blob.media_type}
-
-
-def _row(sql: str, values: Sequence[Any] | Mapping[str, Any]) -> Any:
-    """The statement's first row, if it has one."""
-    return next(iter(_rows(sql, values)), None)
-
-
-def _rows(sql: str, values: Sequence[Any] | Mapping[str, Any]) -> list[Any]:
-    # Once, since each use of `connection` looks the thread's connection up again.
-    database = connections[DEFAULT_DB_ALIAS]
-    with database.wrap_database_errors, _cursor(database) as cursor:
-        if database.vendor != "postgresql":
-            return list(cursor.execute(sql, values).fetchall())
-        cursor.execute(sql, values, prepare=True)
-        return cursor.fetchall() if cursor.rownumber is not None else []
-
-
-def _cursor(database: BaseDatabaseWrapper) -> Any:
-    if database.vendor != "postgresql":
-        return database.cursor()
-    import psycopg
-
-    database.close_if_health_check_failed()
-    database.ensure_connection()
-    # Django's cursor binds in the client, so Postgres would parse and plan each statement anew.
-    return psycopg.Cursor(database.connection)
-
-
-def _now() -> Any:
-    return connection.ops.adapt_datetimefield_value(timezone.now())
