@@ -31,6 +31,12 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def copy_of(listener: socket.socket) -> socket.socket:
+    """`dup` alone may make every copy block, and another process would then hang in `accept`."""
+    listener.setblocking(False)
+    return listener.dup()
+
+
 def address(host: str, port: int) -> str:
     """The URL at which this machine itself reaches the listener."""
     name = ("::1" if ":" in host else "127.0.0.1") if is_wildcard(host) else host

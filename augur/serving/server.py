@@ -15,7 +15,7 @@ from django.conf import settings
 from django.core import checks
 from django.db import connection
 
-from augur.serving import logs, open_files, process_locks
+from augur.serving import logs, network, open_files, process_locks
 from augur.serving.connections import WatchedConnection
 from augur.serving.supervisor import Child, supervised
 from augur.startup import database
@@ -61,7 +61,7 @@ def run(listener: socket.socket, *, worker: bool, on_ready: Callable[[], None]) 
     children = [_WORKER] if worker else []
     with contextlib.ExitStack() as stack:
         if further := settings.AUGUR_WEB_PROCESSES - 1:
-            shared = stack.enter_context(listener.dup()).fileno()
+            shared = stack.enter_context(network.copy_of(listener)).fileno()
             children += [
                 Child("augur.serving.web_process", "A web process", files=(shared,))
             ] * further
@@ -79,7 +79,7 @@ def serve(server: uvicorn.Server, listener: socket.socket) -> None:
     import_module(settings.ROOT_URLCONF)
     # What start-up made lives for ever. Walking it again and again would stall every thread.
     gc.freeze()
-    server.run([listener, *(listener.dup() for _ in range(_ACCEPTED_AT_ONCE - 1))])
+    server.run([listener, *(network.copy_of(listener) for _ in range(_ACCEPTED_AT_ONCE - 1))])
 
 
 def _stop_on_signals(server: uvicorn.Server) -> None:

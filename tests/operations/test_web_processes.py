@@ -2,11 +2,15 @@
 
 import os
 import signal
+import socket
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import urllib3
 
+from augur.serving import network
+from augur.serving.server import serve
 from tests.support.records import step
 from tests.support.waiting import wait_until
 
@@ -46,3 +50,13 @@ def test_they_share_the_port_and_the_counters_and_end_with_the_first(stack):
 
     server.stop(signal.SIGKILL)
     wait_until(lambda: not Path(f"/proc/{third}/fd/0").exists() and not stack.answers())
+
+
+def test_one_that_starts_does_not_make_the_others_block_on_the_port():
+    with network.listen("127.0.0.1", 0) as of_the_first:
+        of_the_first.setblocking(False)
+        uvicorn = Mock()
+        serve(uvicorn, socket.socket(fileno=os.dup(of_the_first.fileno())))
+        for copy in uvicorn.run.call_args.args[0]:
+            copy.close()
+        assert not os.get_blocking(of_the_first.fileno())
