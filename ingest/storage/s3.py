@@ -16,6 +16,7 @@ from ingest.storage.retries import retried
 
 _PROBE = "write-probe"
 _PROBE_ATTEMPTS = 12
+_MADE_MEANWHILE = ("BucketAlreadyExists", "BucketAlreadyOwnedByYou", "OperationAborted")
 
 _CONFIG = Config(
     signature_version="s3v4",
@@ -125,11 +126,19 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         except ClientError as error:
             if error.response["Error"]["Code"] not in ("404", "NoSuchBucket"):
                 raise
-            region = self.client.meta.region_name
-            # S3 refuses to be told its default region.
-            where = {"CreateBucketConfiguration": {"LocationConstraint": region}}
-            default = region in (None, "us-east-1", "aws-global")
+            self._create_bucket()
+
+    def _create_bucket(self) -> None:
+        region = self.client.meta.region_name
+        # S3 refuses to be told its default region.
+        where = {"CreateBucketConfiguration": {"LocationConstraint": region}}
+        default = region in (None, "us-east-1", "aws-global")
+        try:
             self.client.create_bucket(Bucket=self.bucket_name, **({} if default else where))
+        except ClientError as error:
+            # Another server may have begun at the same moment. The write that follows will tell.
+            if error.response["Error"]["Code"] not in _MADE_MEANWHILE:
+                raise
 
 
 @contextmanager

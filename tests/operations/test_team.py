@@ -3,9 +3,10 @@ import signal
 import psycopg
 import pytest
 
+from ingest.storage.s3 import BucketStorage
 from tests.support.processes import parents
 from tests.support.records import step
-from tests.support.services import Redis
+from tests.support.services import Redis, s3_client
 from tests.support.stack import AUGUR, Stack
 from tests.support.waiting import wait_until
 
@@ -61,6 +62,22 @@ def test_a_wrong_s3_key_stops_the_start_with_one_line(team):
     assert done.returncode == 1
     (line,) = done.stderr.splitlines()
     assert "cannot use the bucket" in line and "AWS_*" in line
+
+
+def test_a_bucket_that_another_server_has_just_made_is_used(team, monkeypatch):
+    for name, value in team.environment.items():
+        if name.startswith("AWS_"):
+            monkeypatch.setenv(name, value)
+    store = BucketStorage(bucket_name=team.environment["AUGUR_S3_BUCKET"])
+    rival = s3_client(team.environment)
+
+    def come_first(**_):
+        rival.create_bucket(Bucket=store.bucket_name)
+
+    store.client.meta.events.register("before-parameter-build.s3.CreateBucket", come_first)
+    store.prepare()
+    store.put("a", b"stored")
+    assert store.get("a") == b"stored"
 
 
 def test_servers_that_start_together_migrate_once(team):
