@@ -19,6 +19,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
+from augur.serving import cores
+
 T = TypeVar("T")
 
 # The SDK listens for 5 s. The wait for a thread and the wait for a lock must both fit in that.
@@ -47,7 +49,8 @@ class Lane(ThreadPoolExecutor):
     def __init__(
         self, name: str, threads: int, *, for_sdk: bool = False, lock_ms: int = _SDK_LOCK_MS
     ) -> None:
-        super().__init__(threads, name, partial(_start_sdk_thread, lock_ms) if for_sdk else None)
+        start = partial(_start_sdk_thread, lock_ms) if for_sdk else cores.use_all
+        super().__init__(threads, name, start)
         self._patience = _SDK_PATIENCE_SECONDS if for_sdk else _PATIENCE_SECONDS
         # Two a thread, since threads that only ever time out do begin one now and then.
         self._latest_starts = deque([0.0], maxlen=2 * threads + 1)
@@ -80,6 +83,7 @@ class Lane(ThreadPoolExecutor):
 
 def _start_sdk_thread(lock_ms: int) -> None:
     _this_thread.for_sdk, _this_thread.lock_ms = True, lock_ms
+    cores.keep_to_own()
     # Else Linux stops the thread that wakes this one, and which still holds Python's lock.
     if sys.platform == "linux":
         with suppress(OSError):

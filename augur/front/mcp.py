@@ -12,6 +12,7 @@ from augur import __version__
 from augur.front.bodies import Body
 from augur.front.bridge import Receive, Scope, Send, WholeReply
 from augur.front.lanes import Busy
+from augur.serving import cores
 from ingest.storage.outages import OUTAGE
 from tenants.models import Tenant
 from trajectory.records.errors import Refusal
@@ -30,7 +31,7 @@ _STALE_HEADERS = (b"content-length", b"content-encoding", b"transfer-encoding")
 class Mcp:
     def __init__(self, admitting: Executor) -> None:
         self._admitting = admitting
-        self._pool = ThreadPoolExecutor(_THREADS, "mcp")
+        self._pool = ThreadPoolExecutor(_THREADS, "mcp", cores.use_all)
         self._loading = asyncio.Lock()
         self._server: Server | None = None
 

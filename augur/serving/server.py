@@ -8,6 +8,7 @@ import socket
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from importlib import import_module
 
 import uvicorn
@@ -15,7 +16,7 @@ from django.conf import settings
 from django.core import checks
 from django.db import connection
 
-from augur.serving import logs, network, open_files, process_locks
+from augur.serving import cores, logs, network, open_files, process_locks
 from augur.serving.connections import WatchedConnection
 from augur.serving.supervisor import Child, supervised
 from augur.startup import database
@@ -26,6 +27,7 @@ from augur.startup.boot import plain_errors
 _ACCEPTED_AT_ONCE = 8
 # On a busy machine ingest comes first: a late finding is not lost, and a late record is.
 _WORKER = Child("augur.background.worker", "The worker", niceness=7)
+_WEB = Child("augur.serving.web_process", "A web process")
 
 
 def prepare() -> None:
@@ -60,11 +62,10 @@ def run(listener: socket.socket, *, worker: bool, on_ready: Callable[[], None]) 
     os.environ["AUGUR_DATA_DIR"] = str(settings.AUGUR_DATA_DIR)
     children = [_WORKER] if worker else []
     with contextlib.ExitStack() as stack:
-        if further := settings.AUGUR_WEB_PROCESSES - 1:
+        if further := range(1, settings.AUGUR_WEB_PROCESSES):
             shared = stack.enter_context(network.copy_of(listener)).fileno()
-            children += [
-                Child("augur.serving.web_process", "A web process", files=(shared,))
-            ] * further
+            children += [replace(_WEB, files=(shared,), arguments=(str(n),)) for n in further]
+        cores.choose(0)
         server = web_server()
         _stop_on_signals(server)
         for child in children:
@@ -79,6 +80,7 @@ def serve(server: uvicorn.Server, listener: socket.socket) -> None:
     import_module(settings.ROOT_URLCONF)
     # What start-up made lives for ever. Walking it again and again would stall every thread.
     gc.freeze()
+    cores.keep_to_own()
     server.run([listener, *(network.copy_of(listener) for _ in range(_ACCEPTED_AT_ONCE - 1))])
 
 

@@ -19,12 +19,13 @@ GRACE_SECONDS = 5
 
 @dataclass(frozen=True)
 class Child:
-    """`python -m module`. It is handed `files`, whose numbers are its arguments."""
+    """`python -m module`. It is handed `files`, whose numbers come before `arguments`."""
 
     module: str
     title: str
     niceness: int = 0
     files: tuple[int, ...] = ()
+    arguments: tuple[str, ...] = ()
 
 
 @contextlib.contextmanager
@@ -62,7 +63,7 @@ def _keep_running(child: Child, stopping: threading.Event) -> None:
 
 def _start(child: Child) -> subprocess.Popen[bytes]:
     process = subprocess.Popen(
-        [sys.executable, "-m", child.module, *map(str, child.files)],
+        [sys.executable, "-m", child.module, *map(str, child.files), *child.arguments],
         # The folder that holds this package, so that it runs this very code.
         cwd=Path(__file__).parents[2],
         stdin=subprocess.PIPE,

@@ -1,11 +1,11 @@
-"""A further web process that `augur serve` supervises. Its argument is the listening socket."""
+"""A further web process that `augur serve` supervises, given the socket and a number of its own."""
 
 import os
 import shutil
 import socket
 import sys
 
-from augur.serving import logs, server
+from augur.serving import cores, logs, server
 from augur.serving.supervisor import when_parent_ends
 from augur.startup.boot import start_django
 
@@ -14,7 +14,9 @@ def main() -> None:
     when_parent_ends(_end)
     start_django()
     logs.capture_stray_output()
-    server.serve(server.web_server(), socket.socket(fileno=int(sys.argv[1])))
+    listener, number = map(int, sys.argv[1:])
+    cores.choose(number)
+    server.serve(server.web_server(), socket.socket(fileno=listener))
 
 
 def _end() -> None:
