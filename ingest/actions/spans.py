@@ -1,6 +1,6 @@
 """Storing an exporter's spans. Making runs of them is left to the worker."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from django.conf import settings
@@ -31,11 +31,14 @@ class _Ready:
     digests: set[str]
 
 
-def store(tenant: Tenant, spans: Sequence[Span]) -> list[Refusal]:
+def store(tenant: Tenant, spans: Iterable[Span | Refusal]) -> list[Refusal]:
     """In one transaction. Returns a refusal for each span that it left out."""
     preparer, refusals = _Preparer(tenant), []
     ready: dict[str, _Ready] = {}
     for span in spans:
+        if isinstance(span, Refusal):
+            refusals.append(span)
+            continue
         try:
             each = preparer.prepare(span)
         except Refusal as refusal:
@@ -54,7 +57,7 @@ class _Preparer:
         self._tenant = tenant
         self.stager = Stager(tenant)
         self._lifter = Lifter(self.stager.store)
-        self._resources: dict[int, Json] = {}
+        self._latest_resource: tuple[Json, Json] = {}, {}
 
     def prepare(self, sent: Span) -> _Ready:
         tenant, lifted_before = self._tenant, self._lifter.lifted
@@ -76,10 +79,10 @@ class _Preparer:
         return _Ready(span, span.role, text, digests)
 
     def _resource(self, sent: Json) -> Json:
-        if id(sent) not in self._resources:
+        if sent is not self._latest_resource[0]:
             plain = inline_images.without_encoded(sent)
-            self._resources[id(sent)] = scrubber(self._tenant).value(plain)
-        return self._resources[id(sent)]
+            self._latest_resource = sent, scrubber(self._tenant).value(plain)
+        return self._latest_resource[1]
 
 
 def _rank(each: _Ready) -> tuple[int, int]:

@@ -1,7 +1,11 @@
 """Reading a request's body within its limit, behind the front or without it."""
 
+import io
+import mmap
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import IO
 
@@ -77,6 +81,18 @@ def read(request: HttpRequest, limit: BodyLimit) -> bytes:
     if len(data) < size:
         raise cut_off()
     return data
+
+
+@contextmanager
+def mapped(request: HttpRequest, limit: BodyLimit) -> Iterator[bytes | memoryview]:
+    """`read`, without a copy of a body that the front has put into a file."""
+    spooled = request.META["wsgi.input"]
+    if FRONT not in request.META or isinstance(spooled, io.BytesIO):
+        yield read(request, limit)
+        return
+    check(request, limit)
+    with mmap.mmap(spooled.fileno(), 0, access=mmap.ACCESS_READ) as file, memoryview(file) as data:
+        yield data
 
 
 def head(request: HttpRequest) -> bytes:

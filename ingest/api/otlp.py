@@ -17,7 +17,7 @@ from ingest.api.views import IngestView
 from trajectory.records.errors import Refusal
 
 if TYPE_CHECKING:
-    from ingest.adapters.otlp.wire import ExportRequest
+    from ingest.adapters.otlp.wire import SentSpans
 
 ROUTE = "ingest-otlp"
 
@@ -42,8 +42,7 @@ class Spans(IngestView):
         from ingest.actions import spans
         from ingest.adapters.otlp import wire
 
-        export = self._export()
-        refusals = export.rejected + spans.store(self.tenant, export.spans)
+        refusals = spans.store(self.tenant, self._spans())
         examples = {refusal.code: refusal for refusal in refusals}
         for code, count in Counter(refusal.code for refusal in refusals).items():
             problems.note_partial_refusal(
@@ -57,14 +56,15 @@ class Spans(IngestView):
         reply = super().handle_exception(exc)
         return failure(self.request.content_type, reply.status_code, str(reply.data["detail"]))
 
-    def _export(self) -> "ExportRequest":
+    def _spans(self) -> "SentSpans":
         from ingest.adapters.otlp import wire
 
         request = self.request._request
         if request.content_type == JSON:
             return wire.from_json(self.body())
         if request.content_type == PROTOBUF:
-            return wire.from_protobuf(bodies.read(request, self.body_limit))
+            with bodies.mapped(request, self.body_limit) as data:
+                return wire.from_protobuf(data)
         raise Refusal(
             "bad_content_type",
             f"Augur cannot read spans as {(request.content_type or '')[:60]!r}.",

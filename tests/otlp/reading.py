@@ -18,7 +18,7 @@ FRAMES = {name: StoredFrame(name, dimensions=(64, 48)) for name in NAMES}
 
 def decoded(spans):
     lifter = Lifter(lambda data: hashlib.sha256(data).hexdigest() if data in SCREENS else None)
-    listed = wire.from_json(document(json.loads(json.dumps(spans)))).spans
+    listed = list(wire.from_json(document(json.loads(json.dumps(spans)))))
     for each in listed:
         each.body = lifter.lift(each.body)
     return listed

@@ -45,7 +45,7 @@ CASES = {
 
 @pytest.mark.parametrize(("spans", "tokens_in"), CASES.values(), ids=CASES)
 def test_a_runs_tokens(spans, tokens_in):
-    run = runs.read("r", wire.from_json(document(spans)).spans, {}).draft
+    run = runs.read("r", list(wire.from_json(document(spans))), {}).draft
     assert run.costs["tokens_in"] == tokens_in
 
 

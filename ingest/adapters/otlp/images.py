@@ -73,7 +73,8 @@ class Lifter:
         if seen != text:
             data = _decoded(text[start.end() :])
             digest = self._store(data) if data else None
-            self._known[likeness] = text, digest
+            # Only one that has come twice is worth its memory.
+            self._known[likeness] = text if likeness in self._known else "", digest
         self.lifted += digest is not None
         return digest and inline_images.marker(digest, start[0])
 

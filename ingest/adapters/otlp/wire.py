@@ -3,7 +3,6 @@
 import math
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from google.protobuf import json_format
@@ -33,23 +32,18 @@ _CODES = {
     503: code_pb2.UNAVAILABLE,
 }
 
-
-@dataclass
-class ExportRequest:
-    """Spans of one resource share its dictionary."""
-
-    spans: list[Span] = field(default_factory=list)
-    rejected: list[Refusal] = field(default_factory=list)
+# One at a time, since they hold their images. Those of one resource share its dictionary.
+SentSpans = Iterator[Span | Refusal]
 
 
-def from_protobuf(data: bytes) -> ExportRequest:
+def from_protobuf(data: bytes | memoryview) -> SentSpans:
     try:
-        return _export(ExportTraceServiceRequest.FromString(data))
+        return _within_limit(ExportTraceServiceRequest.FromString(data))
     except DecodeError:
         raise _unreadable("it is not an ExportTraceServiceRequest in protobuf") from None
 
 
-def from_json(document: Json) -> ExportRequest:
+def from_json(document: Json) -> SentSpans:
     for span in _nested([document], "resource_spans", "scope_spans", "spans"):
         for holder in (span, *as_dicts(span.get("links"))):
             holder |= {name: _as_base64(holder[name]) for name in _ID_FIELDS if name in holder}
@@ -58,7 +52,7 @@ def from_json(document: Json) -> ExportRequest:
         json_format.ParseDict(document, request, ignore_unknown_fields=True)
     except (json_format.ParseError, TypeError, ValueError) as error:
         raise _unreadable(str(error)[:300].rstrip(".")) from None
-    return _export(request)
+    return _within_limit(request)
 
 
 def success(media_type: str, rejected: int = 0, message: str = "") -> bytes:
@@ -104,21 +98,20 @@ def _as_base64(identifier: Any) -> str:
         return "AQ=="
 
 
-def _export(request: ExportTraceServiceRequest) -> ExportRequest:
+def _within_limit(request: ExportTraceServiceRequest) -> SentSpans:
     scopes = (scope for each in request.resource_spans for scope in each.scope_spans)
     if sum(len(scope.spans) for scope in scopes) > MOST_SPANS:
         raise TooLarge("The request", f"{MOST_SPANS:,} spans", "")
-    export = ExportRequest()
+    return _spans(request)
+
+
+def _spans(request: ExportTraceServiceRequest) -> SentSpans:
     for of_resource in request.resource_spans:
         resource = _attributes(of_resource.resource.attributes)
         for of_scope in of_resource.scope_spans:
             scope = " ".join(filter(None, (of_scope.scope.name, of_scope.scope.version)))
             for sent in of_scope.spans:
-                if span := _span(sent, resource, jsonio.clean_text(scope)):
-                    export.spans.append(span)
-                else:
-                    export.rejected.append(bad_ids())
-    return export
+                yield _span(sent, resource, jsonio.clean_text(scope)) or bad_ids()
 
 
 def bad_ids() -> Refusal:
