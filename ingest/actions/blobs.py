@@ -21,6 +21,7 @@ from ingest.images import original
 from ingest.models import Blob
 from ingest.queries.masking import rules_of
 from ingest.storage import StorageUnavailable, blob_store
+from ingest.storage.overlapping import Put
 from tenants.models import Tenant
 from trajectory.records import images
 from trajectory.records.archives import MEGABYTE
@@ -44,7 +45,7 @@ class Staged:
     needs_masking: bool = False
 
 
-def stage(tenant: Tenant, data: bytes, sha256: str = "") -> Staged:
+def stage(tenant: Tenant, data: bytes, sha256: str = "", put: Put | None = None) -> Staged:
     """Store the bytes before any row points at them, and outside any transaction."""
     if len(data) > settings.AUGUR_MAX_IMAGE_MB * MEGABYTE:
         raise TooLarge("The image", f"{settings.AUGUR_MAX_IMAGE_MB} MB", "AUGUR_MAX_IMAGE_MB")
@@ -67,7 +68,7 @@ def stage(tenant: Tenant, data: bytes, sha256: str = "") -> Staged:
             _mend(stored, data)
         outdated = known.shown_though_masking_is_on and known.masked_by != rules_of(tenant)
         return Staged(blob, data, bool(outdated))
-    blob_store().put(blob.name, data)
+    (put or blob_store().put)(blob.name, data)
     if (written := _written.get()) is not None:
         written.append(blob.name)
     return Staged(blob, None)

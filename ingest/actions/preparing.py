@@ -8,6 +8,7 @@ from typing import Any
 from ingest.actions import blobs, sensitive_screens
 from ingest.actions.transactions import RunWrite
 from ingest.models import InlineImage, Run, TypedValue
+from ingest.storage.overlapping import Put
 from tenants.models import Tenant
 from trajectory.records import conventions, inline_images
 from trajectory.records.errors import Refusal
@@ -35,15 +36,15 @@ def run_scrubber(run: Run) -> Scrubber:
 class Stager:
     """Stages each image of a request once."""
 
-    def __init__(self, tenant: Tenant) -> None:
-        self._tenant = tenant
+    def __init__(self, tenant: Tenant, put: Put | None = None) -> None:
+        self._tenant, self._put = tenant, put
         self.staged: dict[str, blobs.Staged] = {}
 
     def store(self, data: bytes) -> str | None:
         digest = hashlib.sha256(data).hexdigest()
         try:
             if digest not in self.staged:
-                self.staged[digest] = blobs.stage(self._tenant, data, digest)
+                self.staged[digest] = blobs.stage(self._tenant, data, digest, self._put)
         except Refusal:
             return None
         return digest

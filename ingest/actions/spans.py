@@ -12,6 +12,7 @@ from ingest.adapters.otlp import runs, threads
 from ingest.adapters.otlp.images import Lifter
 from ingest.adapters.otlp.spans import Span, SpanRole
 from ingest.models import OtelImage
+from ingest.storage.overlapping import Put, overlapping_puts
 from tenants.models import Tenant
 from trajectory.records import inline_images, jsonio
 from trajectory.records.archives import MEGABYTE
@@ -33,33 +34,39 @@ class _Ready:
 
 def store(tenant: Tenant, spans: Iterable[Span | Refusal]) -> list[Refusal]:
     """In one transaction. Returns a refusal for each span that it left out."""
-    preparer, refusals = _Preparer(tenant), []
-    ready: dict[str, _Ready] = {}
-    for span in spans:
-        if isinstance(span, Refusal):
-            refusals.append(span)
-            continue
-        try:
-            each = preparer.prepare(span)
-        except Refusal as refusal:
-            refusals.append(refusal)
-        else:
-            ready[span.key] = max(each, ready.get(span.key, each), key=_rank)
-    images = preparer.stager.used({digest for each in ready.values() for digest in each.digests})
+    with overlapping_puts() as put:
+        preparer = _Preparer(tenant, put)
+        ready, refusals = preparer.prepare_all(spans)
+    images = preparer.stager.used({digest for each in ready for digest in each.digests})
     if ready:
         with atomic_turn():
-            _write(tenant, list(ready.values()), images)
+            _write(tenant, ready, images)
     return refusals
 
 
 class _Preparer:
-    def __init__(self, tenant: Tenant) -> None:
+    def __init__(self, tenant: Tenant, put: Put) -> None:
         self._tenant = tenant
-        self.stager = Stager(tenant)
+        self.stager = Stager(tenant, put)
         self._lifter = Lifter(self.stager.store)
         self._latest_resource: tuple[Json, Json] = {}, {}
 
-    def prepare(self, sent: Span) -> _Ready:
+    def prepare_all(self, spans: Iterable[Span | Refusal]) -> tuple[list[_Ready], list[Refusal]]:
+        ready: dict[str, _Ready] = {}
+        refusals = []
+        for span in spans:
+            if isinstance(span, Refusal):
+                refusals.append(span)
+                continue
+            try:
+                each = self._prepare(span)
+            except Refusal as refusal:
+                refusals.append(refusal)
+            else:
+                ready[span.key] = max(each, ready.get(span.key, each), key=_rank)
+        return list(ready.values()), refusals
+
+    def _prepare(self, sent: Span) -> _Ready:
         tenant, lifted_before = self._tenant, self._lifter.lifted
         own = {name: sent.body[name] for name in _FREE_PARTS if name in sent.body}
         own = self._lifter.lift(own)

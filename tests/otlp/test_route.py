@@ -12,10 +12,11 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from augur.front import bridge
 from augur.front.lanes import Busy
 from ingest.actions import blobs, quotas
-from ingest.models import OtelSpan
-from ingest.storage import StorageUnavailable
+from ingest.models import Blob, OtelSpan
+from ingest.storage import StorageUnavailable, blob_store
 from tenants.models import Tenant
 from tests.otlp.spans import PROTOBUF, TRACE, agent, document, protobuf, root, span
+from tests.support.records import image
 from tests.support.waiting import drain
 from tests.support.workspaces import Api
 
@@ -147,3 +148,36 @@ def test_what_may_pass_is_retried_within_an_exporters_time_out(
     assert (reply.status, reply.headers["Retry-After"]) == (429, "2")
     assert Status.FromString(reply.data).message
     assert stored(acme) == []
+
+
+@pytest.mark.parametrize("lost", [0, 6])
+def test_no_span_is_acknowledged_unless_each_image_is_stored(acme, monkeypatch, lost):
+    put = blob_store().put
+
+    def lose_one(name, data):
+        if data == image(lost):
+            raise StorageUnavailable("away")
+        put(name, data)
+
+    monkeypatch.setattr(blob_store(), "put", lose_one)
+    assert acme.api.send("POST", "traces", protobuf(agent(6)), PROTOBUF).status_code == 429
+    assert stored(acme) == []
+
+
+def test_a_request_that_waits_on_the_disk_is_read_like_any_other(acme, live):
+    screens = [image(turn, (320, 240)) for turn in range(4)]
+    body = protobuf(agent(3, screens=screens.__getitem__))
+    assert len(body) > 2**20
+
+    assert post(f"{live}/v1/traces", acme.api.token, body[:-9], PROTOBUF).status == 400
+    assert post(f"{live}/v1/traces", acme.api.token, body, PROTOBUF).status == 200
+    assert len(stored(acme)) == 8
+    with acme.scope():
+        assert sorted(blob_store().get(blob.name) for blob in Blob.objects.all()) == sorted(screens)
+
+
+def test_each_span_keeps_its_own_resource(acme):
+    parts = [document([span(n)], {"service.name": f"shop {n}"}) for n in range(1, 10)]
+    acme.api.post("traces", {"resourceSpans": [each["resourceSpans"][0] for each in parts]})
+    services = [body["resource"]["service.name"] for _, _, body in stored(acme)]
+    assert services == [f"shop {n}" for n in range(1, 10)]
