@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psycopg
 import urllib3
@@ -85,7 +86,7 @@ def mlflow(services: dict[str, str]) -> Iterator[Server]:
             f"--backend-store-uri={_sqlalchemy_url(stack, 'postgresql+psycopg2')}",
             f"--artifacts-destination={stack.data_dir}",
             # With more workers than cores, as its default of 4 may be, it stores less.
-            f"--workers={os.cpu_count()}",
+            f"--workers={len(os.sched_getaffinity(0))}",
         ]
         settings = {
             "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -93,8 +94,18 @@ def mlflow(services: dict[str, str]) -> Iterator[Server]:
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         }
         with _peer(stack, "mlflow", arguments, settings, "health") as process:
+            _keep_workers_to_a_core_each(process)
             protocol = wire.Otlp(_headers(stack, "x-mlflow-experiment-id: 0"))
             yield Server(stack, process, database, protocol, "spans")
+
+
+def _keep_workers_to_a_core_each(server: Process) -> None:
+    """As Augur does for its own. MLflow has no setting for it, and gains by it too."""
+    folders = (Path(f"/proc/{pid}") for pid in server.descendants())
+    workers = [each for each in folders if b"spawn_main" in (each / "cmdline").read_bytes()]
+    for worker, core in zip(workers, sorted(os.sched_getaffinity(0)), strict=True):
+        for thread in (worker / "task").iterdir():
+            os.sched_setaffinity(int(thread.name), {core})
 
 
 PEERS = {"phoenix": phoenix, "mlflow": mlflow}

@@ -12,6 +12,7 @@ import urllib3
 from augur.serving import network
 from augur.serving.server import serve
 from tests.support.records import step
+from tests.support.stack import AUGUR
 from tests.support.waiting import wait_until
 
 TOKEN = "a token for the scraper"
@@ -50,6 +51,21 @@ def test_they_share_the_port_and_the_counters_and_end_with_the_first(stack):
 
     server.stop(signal.SIGKILL)
     wait_until(lambda: not Path(f"/proc/{third}/fd/0").exists() and not stack.answers())
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_ingest_keeps_to_a_core_only_with_a_process_for_each(stack, processes):
+    both = set(sorted(os.sched_getaffinity(0))[:2])
+    confined = ("taskset", "--cpu-list", ",".join(map(str, both)), *AUGUR)
+    server = stack.serve(command=confined, AUGUR_WEB_PROCESSES=str(processes))
+
+    def allowed():
+        return sorted(sorted(os.sched_getaffinity(pid)) for pid in [server.pid, *children])
+
+    server.wait_until(lambda: len(server.descendants()) == processes)
+    children = server.descendants()
+    of_web = [[core] for core in both] if processes == len(both) else [sorted(both)] * processes
+    server.wait_until(lambda: allowed() == sorted([*of_web, sorted(both)]))
 
 
 def test_one_that_starts_does_not_make_the_others_block_on_the_port():
