@@ -33,7 +33,8 @@ def standing_findings(case: Case) -> Iterator[Clue]:
         signal, kind, blame = _MEANINGS.get(finding.rule_id, _REPORTED)
         if signal not in seen:
             seen.add(signal)
-            yield Clue(signal, _step_of(finding), kind, blame, _summary(finding), _shown(finding))
+            evidence = (_evidence(case, finding),)
+            yield Clue(signal, _step_of(finding), kind, blame, _summary(finding), evidence)
 
 
 def _step_of(finding: RuleFinding) -> int | None:
@@ -41,8 +42,18 @@ def _step_of(finding: RuleFinding) -> int | None:
 
 
 def _summary(finding: RuleFinding) -> str:
-    return str(finding.record["summary"]).partition(". ")[0].rstrip(".") + "."
+    """Its first sentence, less the step: a suspect names that itself."""
+    first = str(finding.record["summary"]).partition(". ")[0].rstrip(".") + "."
+    rest = first.removeprefix(f"Step {_step_of(finding)}: ")
+    return first if rest == first else rest[:1].upper() + rest[1:]
 
 
-def _shown(finding: RuleFinding) -> tuple[Evidence, ...]:
-    return (Evidence(f"Found by the rule {finding.rule_id}.", finding.step_index, finding.region),)
+def _evidence(case: Case, finding: RuleFinding) -> Evidence:
+    """The region belongs to the finding's screenshot, which may be a later step's."""
+    text = f"Found by the rule {finding.rule_id}."
+    steps = case.steps if finding.region else ()
+    for step in sorted(steps, key=lambda each: each.index != finding.step_index):
+        for frame, after in ((step.before, False), (step.after, True)):
+            if frame and frame.path == finding.screenshot:
+                return Evidence(text, step.index, finding.region, after)
+    return Evidence(text, finding.step_index)
