@@ -2,8 +2,9 @@
 
 import pytest
 
-from ingest.adapters.otlp import runs, wire
-from tests.otlp.spans import agent, chat, document, root, send, span, text, tool, user
+from ingest.adapters.otlp import runs
+from tests.otlp.reading import decoded
+from tests.otlp.spans import agent, chat, root, send, span, text, tool, user
 
 
 def stating(count, **more):
@@ -45,7 +46,7 @@ CASES = {
 
 @pytest.mark.parametrize(("spans", "tokens_in"), CASES.values(), ids=CASES)
 def test_a_runs_tokens(spans, tokens_in):
-    run = runs.read("r", list(wire.from_json(document(spans))), {}).draft
+    run = runs.read("r", decoded(spans), {}).draft
     assert run.costs["tokens_in"] == tokens_in
 
 
