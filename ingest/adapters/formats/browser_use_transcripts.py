@@ -29,7 +29,7 @@ _RESULT_KEYS = {"status", "messages", "duration_s", "partial"}
 _FINISHING = ("finish", "finish_from_repl")
 _HALTS = {"max_steps": OUT_OF_STEPS, "timeout": OUT_OF_TIME, "error": CRASHED}
 # How browser-use adds an error to what a cell printed. A page's own "Error: " is not one.
-_CELL_ERROR = re.compile(
+CELL_ERROR = re.compile(
     r"^Error: (?=Traceback |File \"|\w+(?:Error|Lost): |Cell timed out|REPL worker)", re.MULTILINE
 )
 _USAGE = {
@@ -144,7 +144,7 @@ def _step(call: Json, returned: Json) -> DraftStep:
     elif name == "python" and isinstance(code, str):
         cell = browser_use_cells.read(code)
         step.action = cell.action
-        if raised := not refused and _CELL_ERROR.search(text):
+        if raised := not refused and CELL_ERROR.search(text):
             printed, error = text[: raised.start()].strip(), text[raised.end() :]
             step.replies = [
                 *([ToolReply(printed)] if printed else []),

@@ -63,6 +63,10 @@ def images_in(listed: list[Json]) -> list[str]:
     return [block["data"] for block in flat if block["type"] == "image"]
 
 
+def is_error(result: object) -> bool:
+    return bool(flag(first(result, "is_error", "isError")))
+
+
 def _with_lists(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
@@ -165,5 +169,5 @@ def _result(result: Json) -> Json:
         "type": "tool_result",
         "tool_use_id": spelled(first(result, "call_id", "tool_use_id", "tool_call_id", "id")),
         "content": [block for block in returned if block["type"] in ("text", "image")],
-        "is_error": bool(flag(result.get("is_error"))),
+        "is_error": is_error(result),
     }

@@ -7,7 +7,7 @@ from typing import Any
 
 from trajectory.records.values import Json, as_dict, as_dicts, as_text, dig
 
-ERROR = 2
+OK, ERROR = 1, 2
 
 _PARENT_IS_REMOTE = 0x200
 # Server, client, producer and consumer.

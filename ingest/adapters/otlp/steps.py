@@ -5,7 +5,7 @@ by that span and by the next prompt. Each becomes one step, from whichever of th
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from ingest.adapters import actions, fields, grids, page_text, reading
@@ -15,7 +15,7 @@ from ingest.adapters.formats.browser_use_cells import Cell
 from ingest.adapters.formats.browser_use_steps import located
 from ingest.adapters.formats.conversation import show
 from ingest.adapters.frames import DraftFrame
-from ingest.adapters.otlp import messages, tools
+from ingest.adapters.otlp import failures, messages, tools
 from ingest.adapters.otlp.exchanges import Exchange
 from ingest.adapters.otlp.scopes import Scoped
 from ingest.adapters.otlp.spans import Span, SpanRole
@@ -117,6 +117,7 @@ class StepReader:
             step.performed = True
             step.draft.ended = _latest(step.draft.ended, None if step.tools else each.span.started)
         self._hear(exchange.news)
+        self._hear_history(exchange)
         self._waiting = []
         self.unplaced.append(exchange)
         self.on_grid |= exchange.declares_grid
@@ -150,6 +151,14 @@ class StepReader:
                 self._screen = self._frame(returned.images[-1])
         if shown := messages.of_type(news, "image"):
             self._see(self._frame(shown[-1]["data"]))
+
+    def _hear_history(self, exchange: Exchange) -> None:
+        """browser-use's next prompt is all that tells of a step with no tool's span."""
+        last = self.steps[-1] if self.steps else None
+        if not last or last.tools or last.draft.replies or self.unplaced:
+            return
+        if error := failures.in_browser_use_prompt(messages.text_in(exchange.news)):
+            last.draft.replies = [ToolReply(error, error=True)]
 
     def _see(self, screen: DraftFrame | None) -> None:
         last = self.steps[-1] if self.steps else None
@@ -236,6 +245,8 @@ class StepReader:
         draft, frames = step.draft, list(map(self._frame, returned.images))
         if returned.browser_use_result:
             draft.action = located(draft.action, returned.browser_use_result, {})
+        elif failures.is_told_in(returned.text, draft.action, is_cell=bool(step.cell)):
+            returned = replace(returned, error=True)
         if step.cell and frames:
             draft.before = frames[0] if step.cell.looks_first else None
             draft.after = frames[-1] if step.cell.looks_last and not returned.error else None

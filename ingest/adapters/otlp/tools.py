@@ -6,8 +6,8 @@ from ingest.adapters import actions, computer_actions, reading
 from ingest.adapters.actions import DraftAction, Pointer
 from ingest.adapters.fields import first, flag, paragraphs, spelled
 from ingest.adapters.formats import browser_use_actions, browser_use_cells
-from ingest.adapters.otlp import messages
-from ingest.adapters.otlp.spans import Span
+from ingest.adapters.otlp import failures, messages
+from ingest.adapters.otlp.spans import OK, Span
 from trajectory.records import inline_images
 from trajectory.records.values import Json, as_dict, as_dicts, as_text, dig
 
@@ -89,14 +89,22 @@ def recorded_by(span: Span, pointer: Pointer, reply: object = None) -> DraftActi
 def returned_by(span: Span) -> Returned:
     value = reading.parsed(span.output)
     if "extracted_content" in as_dict(value) or "is_done" in as_dict(value):  # browser-use's
-        error = spelled(value.get("error"))
+        error = failures.in_browser_use_result(value)
         text = error or spelled(value.get("extracted_content"))
         return Returned(text, error=bool(error), browser_use_result=value)
-    content = messages.blocks(value if isinstance(value, dict | list | str) else span.output)
-    returned = of_blocks(content, error=bool(flag(first(value, "is_error", "isError"))))
-    if not span.failed:
+    output = None if span.output == "null" else span.output
+    content = messages.blocks(value if isinstance(value, dict | list | str) else output)
+    returned = of_blocks(content, error=messages.is_error(value))
+    if not _has_failed(span):
         return returned
     return Returned(paragraphs([returned.text, why_failed(span)]), returned.images, error=True)
+
+
+def _has_failed(span: Span) -> bool:
+    """Recording an exception sets no status. A tool that then returned something handled it."""
+    raised = any(event.get("name") == "exception" for event in span.events)
+    gave_up = raised and span.output is None and dig(span.body, "status", "code") != OK
+    return span.failed or gave_up or bool(span.get("error.type"))
 
 
 def of_blocks(content: list[Json], *, error: bool) -> Returned:
