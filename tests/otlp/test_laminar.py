@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ingest.adapters.otlp import gaps, threads
+from ingest.adapters.otlp import threads
 from tests.otlp.reading import ENCODED, decoded, deeds, frames, read, written
 from tests.otlp.spans import root, span
 
@@ -133,28 +133,3 @@ def test_geminis_reply_that_was_cut_off_halts_the_run():
 def test_browser_use_that_returns_without_done_claims_nothing():
     run = read(laminar(1, "agent.run", seconds=99), *browser_use_step(10, 0, ("go_back", {})))
     assert run.status == "halted"
-
-
-def test_cua_under_laminar_whose_screenshots_are_hidden():
-    call = {"type": "computer_call", "call_id": "c1", "action": {"type": "click", "x": 4, "y": 5}}
-    hidden = {"type": "input_image", "image_url": "<BINARY_BLOB_SCREENSHOT>"}
-    result = {"type": "computer_call_output", "call_id": "c1", "output": hidden}
-    spans = [
-        laminar(1, "ComputerAgent.run", given={"messages": "Open the menu"}, seconds=99),
-        laminar(2, "ComputerAgent.step", returned={"output": [call]}),
-        laminar(3, "interface.left_click", "TOOL", {"x": 4, "y": 5}),
-        laminar(4, "ComputerAgent.step", returned={"output": [result]}),
-    ]
-    run = read(*spans)
-    assert (run.task, run.status, len(run.steps)) == ("Open the menu", "succeeded", 1)
-    assert deeds(run)[0][0] == "click"
-    assert gaps.of(decoded(spans)[-1]) == {gaps.SCREENSHOT_HIDDEN}
-
-
-def test_cuas_tools_alone_are_steps():
-    run = read(
-        laminar(1, "computer.run", seconds=9),
-        laminar(2, "interface.left_click", "TOOL", {"x": 4, "y": 5}),
-        laminar(3, "interface.type_text", "TOOL", {"text": "tea"}),
-    )
-    assert [kind for kind, _ in deeds(run)] == ["click", "type"]

@@ -207,4 +207,6 @@ def _first_read(sources: Iterable[object], usual_role: str) -> list[Json]:
 
 
 def _is_answer(message: Json) -> bool:
-    return message["role"] == "assistant" and not messages.of_type(message["content"], "tool_use")
+    """The Responses API has a thought as an item of its own, before the call that it led to."""
+    kinds = {block["type"] for block in message["content"]}
+    return message["role"] == "assistant" and "tool_use" not in kinds and kinds != {"thinking"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ingest.adapters import reading
-from ingest.adapters.otlp import messages
+from ingest.adapters.otlp import cua, messages
 from ingest.adapters.otlp.exchanges import INPUT, Exchange
 from ingest.adapters.otlp.spans import Span, SpanRole
 from trajectory.records import inline_images
@@ -71,7 +71,8 @@ TRUNCATED = Gap(
 SCREENSHOT_HIDDEN = Gap(
     "laminar_screenshot",
     "Laminar replaced cua's screenshot with `<BINARY_BLOB_SCREENSHOT>`.",
-    "No setting keeps it. Trace the model's client too, whose messages have the screenshots.",
+    "No setting keeps it. The run takes its screenshots from the agent's spans instead: put the "
+    "computer and the agent in one function under `@observe()`, so that they are one trace.",
 )
 
 
@@ -84,7 +85,7 @@ def of(span: Span) -> set[Gap]:
     for text in map(as_text, leaves([span.get("lmnr.span.input"), span.get("lmnr.span.output")])):
         if text.endswith("[Laminar: truncated]"):
             found.add(TRUNCATED)
-        if "<BINARY_BLOB_SCREENSHOT>" in text:
+        if "<BINARY_BLOB_SCREENSHOT>" in text and cua.is_apart_from_agent(span):
             found.add(SCREENSHOT_HIDDEN)
     return found
 

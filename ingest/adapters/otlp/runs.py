@@ -4,30 +4,24 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from ingest.adapters import fields, grids, reading
+from ingest.adapters import fields, grids
 from ingest.adapters.fields import spelled
 from ingest.adapters.formats.browser_use_steps import take_judgement
-from ingest.adapters.formats.conversation import CUT_OFF
 from ingest.adapters.frames import DraftFrame
-from ingest.adapters.otlp import errors, identity, scopes, tools, usage
+from ingest.adapters.otlp import endings, errors, identity, scopes, usage
+from ingest.adapters.otlp.endings import RUNNING
 from ingest.adapters.otlp.exchanges import Exchange, without_prompts
 from ingest.adapters.otlp.scopes import Scoped
 from ingest.adapters.otlp.spans import Span, SpanRole
 from ingest.adapters.otlp.steps import StepReader, TracedStep, moment
 from ingest.adapters.runs import (
-    CRASHED,
-    UNKNOWN_ENDING,
     DraftRun,
-    ToolReply,
     join_gestures,
     link_page_text,
     place_frames,
 )
-from trajectory.records import conventions, inline_images, tokens
+from trajectory.records import conventions, tokens
 from trajectory.records.values import Json
-from trajectory.vocabulary import LOOKS
-
-RUNNING = "running"
 
 _DOLLARS = ("total_usd", "model_usd")
 _LONGEST_BRIEF_VALUE = 2000
@@ -68,17 +62,16 @@ def read(run_id: str, spans: Iterable[Span], frames: Mapping[str, DraftFrame]) -
     roots = [each for each in listed if each.is_root]
     # With only the model's client traced, there is no span of the whole.
     root = next((each.span for each in roots if not each.is_only_a_call), None)
-    closing = root and _closing(root, listed)
+    closing = root and endings.closing(root, listed)
     stepless = [*reader.unplaced, *reader.judges]
     exchanges = [*(one for step in steps for one in step.exchanges), *stepless]
     run = _described(run_id, listed, root, exchanges)
     run.steps, run.on_grid = [step.draft for step in steps], reader.on_grid
     _account(run, steps, usage.counted(listed, exchanges))
-    if root and root.is_transport and all(each.role == SpanRole.OTHER for each in listed):
-        # A service exports its health checks too, and those must not raise a success rate.
+    if root and endings.is_no_agents(root, listed):
         run.status = conventions.UNKNOWN
     else:
-        _end(run, steps, reader.unplaced, closing, alone=bool(roots) and root is None)
+        endings.settle(run, listed, reader.unplaced, steps, closing, alone=bool(roots) and not root)
     if run.status != RUNNING:
         ends = (each.span.ended for each in listed if not root or each.role != SpanRole.OTHER)
         run.ended = moment(max([*ends, root.ended if root else 0]))
@@ -114,24 +107,6 @@ def private(span: Span) -> Json:
     own = {key: span.attributes[key] for key in ("input.value", "lmnr.span.input") if span.get(key)}
     is_needed = span.role != SpanRole.OTHER or not span.parent_id
     return without_prompts(span, own if is_needed else {})
-
-
-def _closing(root: Span, listed: list[Scoped]) -> Span | None:
-    """The span that tells how the run ended: the root, unless the agent under it says otherwise.
-
-    A request may leave its agent running, or answer well though the agent crashed.
-    """
-    work = [each for each in listed if each.role != SpanRole.OTHER]
-    if root.failed or not work:
-        return root
-    top = last = work[-1]
-    while top.parent:
-        top = top.parent
-    if not top.is_root and last.span.started > root.ended:
-        return None
-    agents = [each.span for each in work if each.role == SpanRole.AGENT and not each.holder]
-    ended_on_it = agents and agents[-1].failed and agents[-1].ended >= last.span.started
-    return agents[-1] if ended_on_it else root
 
 
 def _described(
@@ -174,43 +149,6 @@ def _account(run: DraftRun, steps: list[TracedStep], exchanges: list[Exchange]) 
     run.costs = spent(exchanges)
     for step in steps:
         step.draft.costs = spent(step.exchanges)
-
-
-def _end(
-    run: DraftRun, steps: list[TracedStep], last: list[Exchange], root: Span | None, *, alone: bool
-) -> None:
-    """As with the SDK, an agent that returns without an error claims to have succeeded."""
-    reply = last[-1] if last else None
-    acted = [step.draft for step in steps if step.draft.action.type not in LOOKS]
-    answer = reply.said if reply and not reply.plan else ""
-    if root and root.failed:
-        run.halt(CRASHED, tools.why_failed(root))
-    elif not (root or alone):
-        pass
-    elif acted and not _was_refused(acted[-1].replies) and run.end_with(acted[-1]):
-        run.answer = run.answer or answer
-    elif reply and reply.span.failed:
-        run.halt(CRASHED, tools.why_failed(reply.span))
-    elif reply and reply.stop_reason in CUT_OFF:
-        run.halt(CUT_OFF[reply.stop_reason])
-    elif root and any(each.plan for step in steps for each in step.planners):
-        run.halt(UNKNOWN_ENDING, "The agent returned without the action `done`.")
-    elif root or (reply and not reply.stop_reason.startswith("tool")):
-        run.claim(True)
-        run.answer = answer or (_output(root) if root else "")
-    if run.status in (RUNNING, "halted"):
-        for step in steps:
-            step.draft.status = "" if step.performed else "pending"
-
-
-def _was_refused(replies: list[ToolReply]) -> bool:
-    return any(reply.error for reply in replies)
-
-
-def _output(root: Span) -> str:
-    said = root.get("final_result") or root.output
-    value = said if (parsed := reading.parsed(said)) is None else parsed
-    return "" if said in ("None", "null") else spelled(inline_images.without_images(value))
 
 
 def _place_exceptions(run: DraftRun, listed: list[Scoped], root: Span | None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ingest.adapters.otlp import tree
+from ingest.adapters.otlp import cua, tree
 from ingest.adapters.otlp.exchanges import Exchange
 from ingest.adapters.otlp.spans import Span, SpanRole
 
@@ -44,6 +44,7 @@ def in_order(spans: Iterable[Span]) -> list[Scoped]:
         scoped[node.span.key] = _under(parent, node.span)
     listed = list(scoped.values())
     _leave_out_repeated_calls(listed)
+    _leave_out_cuas_commands(listed)
     for each in reversed(listed):
         each.has_agent |= each.role == SpanRole.AGENT
         if each.parent:
@@ -79,6 +80,13 @@ def _leave_out_repeated_calls(listed: list[Scoped]) -> None:
             calls[0].role, calls = SpanRole.OTHER, []
         if each.holder and each.holder.role == SpanRole.MODEL:
             inner.setdefault(each.holder, []).extend(calls or [each])
+
+
+def _leave_out_cuas_commands(listed: list[Scoped]) -> None:
+    has_agent = any(cua.is_agents(each.span) for each in listed)
+    for each in listed:
+        if each.role == SpanRole.TOOL and cua.is_no_action(each.span, has_agent=has_agent):
+            each.role = SpanRole.OTHER
 
 
 def _tells_more(inner: Span, outer: Span) -> bool:

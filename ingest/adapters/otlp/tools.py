@@ -6,7 +6,7 @@ from ingest.adapters import actions, computer_actions, reading
 from ingest.adapters.actions import DraftAction, Pointer
 from ingest.adapters.fields import first, flag, paragraphs, spelled
 from ingest.adapters.formats import browser_use_actions, browser_use_cells
-from ingest.adapters.otlp import failures, messages
+from ingest.adapters.otlp import cua, failures, messages
 from ingest.adapters.otlp.spans import OK, Span
 from trajectory.records import inline_images
 from trajectory.records.values import Json, as_dict, as_dicts, as_text, dig
@@ -43,7 +43,7 @@ def arguments_of(span: Span) -> object:
     if not isinstance(given, dict):
         return span.input
     wrapped = first(given, *_WRAPPERS) if len(given) == 1 else None
-    return wrapped if isinstance(wrapped, dict) else given
+    return wrapped if isinstance(wrapped, dict) else cua.arguments_of(span.name, given)
 
 
 def action_of(name: str, arguments: object, pointer: Pointer) -> DraftAction:
