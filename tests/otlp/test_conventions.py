@@ -215,6 +215,9 @@ _KEYS = st.sampled_from(
         "gen_ai.system_instructions",
         "user.id",
         "gen_ai.response.finish_reasons",
+        "ai.prompt.messages",
+        "ai.response.toolCalls",
+        "ai.response.providerMetadata",
     ]
 )
 _KINDS = st.sampled_from(["LLM", "TOOL", "AGENT", "step"])

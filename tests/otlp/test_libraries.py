@@ -33,12 +33,12 @@ def run_agent(acme, live, tmp_path):
     shown = dict(re.findall(r"export (OTEL_\w+)=([^\s<]+)", page))
     assert shown["OTEL_EXPORTER_OTLP_ENDPOINT"] == live
 
-    def run(program, *arguments, **more):
+    def run(program, *arguments, modules="node", **more):
         with model.scripted_model() as address:
             environment = shown | more | {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "none"}
             environment |= {"OTEL_SERVICE_NAME": "shop", "HOME": str(tmp_path)}
             environment["PATH"] = f"{installed}/python/bin:{os.environ['PATH']}"
-            environment["NODE_PATH"] = f"{installed}/node/node_modules"
+            environment["NODE_PATH"] = f"{installed}/{modules}/node_modules"
             command = [program, *map(str, arguments)]
             subprocess.run(command, env=environment, cwd=tmp_path, check=True, timeout=300)
         drain()
@@ -113,3 +113,10 @@ def test_nodes_exporters(acme, run_agent, tmp_path, encoding):
     run = run_agent("node", *arguments, OTEL_EXPORTER_OTLP_COMPRESSION="gzip")[f"node {encoding}"]
     assert steps_of(acme, run) == (ACTIONS[:1], [(None, SCREENS[0])])
     assert run["status"] == "succeeded"
+
+
+def test_vercels_ai_sdk(acme, run_agent, tmp_path):
+    run = run_agent("node", AGENTS / "ai_sdk.cjs", tmp_path, modules="ai-sdk")["Buy tea"]
+    check_whole(acme, run)
+    assert (run["tags"]["provider"], run["tags"]["user_id"]) == ("openai", "customer-3")
+    assert fixes(acme) == {}

@@ -36,10 +36,12 @@ _COUNTS = {
     tokens.CACHE_HIT: (
         *("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"),
         *("gen_ai.usage.details.cache_read_tokens", "llm.token_count.prompt_details.cache_read"),
+        "ai.usage.cachedInputTokens",
     ),
     tokens.CACHE_CREATION: (
         *("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens"),
         *("gen_ai.usage.details.cache_write_tokens", "llm.token_count.prompt_details.cache_write"),
+        "ai.usage.inputTokenDetails.cacheWriteTokens",
     ),
 }
 # browser-use has its model fill in one object: as JSON, or as the arguments of this tool.
@@ -128,22 +130,26 @@ class Exchange:
     @property
     def provider(self) -> str:
         names = ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system")
-        return as_text(self.span.get(*names), 200).lower()
+        # The AI SDK adds the API's name, as in `openai.chat`.
+        of_ai_sdk = as_text(self.span.get("ai.model.provider"), 200).partition(".")[0]
+        return (of_ai_sdk or as_text(self.span.get(*names), 200)).lower()
 
     @cached_property
     def costs(self) -> Json:
         usage = present({name: self.span.get(*keys) for name, keys in _COUNTS.items()})
         dollars = {"cost_usd": self.span.get("gen_ai.usage.cost", "llm.cost.total")}
-        return fields.costs(self._response.get("usage")) | fields.costs(usage | dollars)
+        told = fields.costs(self._response.get("usage")) | fields.costs(usage | dollars)
+        return told | self._anthropics_prompt_tokens()
 
     @property
     def stop_reason(self) -> str:
-        said = self.span.get("gen_ai.response.finish_reasons", "llm.finish_reason")
+        names = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
+        said = self.span.get(*names)
         listed = as_dicts(reading.parsed(self.span.get(OUTPUT)) or self._response.get("choices"))
-        in_reply = (
-            first(each, "finish_reason", "stop_reason") for each in [*listed, self._response]
-        )
-        return as_text(next(filter(None, [*as_list(said), said, *in_reply]), "")).lower()
+        replies = [*listed, *messages.choices_in(self.span.events), self._response]
+        in_reply = (first(each, "finish_reason", "stop_reason") for each in replies)
+        reason = as_text(next(filter(None, [*as_list(said), said, *in_reply]), ""))
+        return reason.lower().replace("-", "_")
 
     @property
     def declares_grid(self) -> bool:
@@ -167,6 +173,8 @@ class Exchange:
     def _inputs(self, request: object) -> Iterator[object]:
         """OpenInference's flattened keys come late, since a span keeps only so many of them."""
         yield reading.parsed(self._attribute(INPUT))
+        yield reading.parsed(self.span.get("ai.prompt.messages"))
+        yield messages.in_events(self.span.events)
         listed = first(request, "messages", "input", "contents") or as_list(request)
         yield [{"role": "user", "content": listed}] if isinstance(listed, str) else listed
         yield messages.unflattened(self.span.attributes, "llm.input_messages.")
@@ -175,6 +183,8 @@ class Exchange:
     def _outputs(self) -> Iterator[object]:
         response = self._response
         yield reading.parsed(self._attribute(OUTPUT))
+        yield self._ai_sdk_reply()
+        yield messages.choices_in(self.span.events)[:1]
         yield as_list(first(response, "choices", "candidates"))[:1] or as_list(
             response.get("output")
         )
@@ -183,6 +193,23 @@ class Exchange:
         yield messages.unflattened(self.span.attributes, "llm.output_messages.")[:1]
         yield messages.unflattened(self.span.attributes, "gen_ai.completion.")[:1]
         yield {"content": spelled(self.span.output)} if self.span.output else None
+
+    def _anthropics_prompt_tokens(self) -> Json:
+        """Before it had these details, the AI SDK left Anthropic's cache out of its count."""
+        if self.span.get("ai.usage.inputTokenDetails.noCacheTokens") is not None:
+            return {}
+        metadata = reading.parsed(self.span.get("ai.response.providerMetadata"))
+        counts = tokens.counts(dig(metadata, "anthropic", "usage"))
+        return {name: count for name, count in counts.items() if name != tokens.OUT}
+
+    def _ai_sdk_reply(self) -> Json | None:
+        span = self.span
+        reply = {
+            "reasoning_content": span.get("ai.response.reasoning"),
+            "content": spelled(span.get("ai.response.text", "ai.response.object")),
+            "tool_calls": reading.parsed(span.get("ai.response.toolCalls")),
+        }
+        return reply if any(reply.values()) else None
 
     def _attribute(self, name: str) -> object:
         """The conventions let a span have its messages in an event instead."""
@@ -197,7 +224,7 @@ def without_prompts(span: Span, instead: Json) -> Json:
     events = [
         event | {"attributes": kept(as_dict(event.get("attributes")))}
         for event in span.events
-        if not re.fullmatch(r"gen_ai\.\w+\.message", as_text(event.get("name")))
+        if not messages.MESSAGE_EVENT.fullmatch(as_text(event.get("name")))
     ]
     return span.body | {"attributes": kept(span.attributes) | instead, "events": events}
 

@@ -51,7 +51,8 @@ NO_MESSAGES = Gap(
     "A model call came without its messages, which hold the task, the actions and the screenshots.",
     "Set `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only` and "
     "`OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental`. With Laminar, leave "
-    "`LMNR_TRACE_CONTENT` on, and with Pydantic AI `include_content`.",
+    "`LMNR_TRACE_CONTENT` on, with Pydantic AI `include_content`, and with Vercel's AI SDK "
+    "`recordInputs`. Messages that are sent as logs are not read.",
 )
 MESSAGE_EMPTY = Gap(
     "message_empty",
@@ -91,7 +92,7 @@ def of(span: Span) -> set[Gap]:
 
 
 def _in_messages(exchange: Exchange) -> Iterator[Gap]:
-    sent = exchange.span.get(INPUT)
+    sent = exchange.span.get(INPUT, "ai.prompt.messages")
     listed = reading.parsed(sent)
     if sent and not as_dicts(listed) and listed != []:
         yield MESSAGES_CUT

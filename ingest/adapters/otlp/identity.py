@@ -10,12 +10,18 @@ from trajectory.records import conventions, inline_images
 from trajectory.records.values import Json, as_dict, as_text
 
 _LAMINAR = "lmnr.association.properties."
+_AI_SDK = "ai.telemetry.metadata."
+_METADATA = (f"{_LAMINAR}metadata.", _AI_SDK)
 _CONVERSATION = (
     *(conventions.CONVERSATION_TAG, "session.id", f"{_LAMINAR}session_id"),
+    f"{_AI_SDK}sessionId",
     # Last, since Pydantic AI makes one up for a run that was given none.
     "gen_ai.conversation.id",
 )
-_USER = (conventions.USER_TAG, "user.id", "enduser.id", f"{_LAMINAR}user_id", "enduser.pseudo.id")
+_USER = (
+    *(conventions.USER_TAG, "user.id", "enduser.id", f"{_LAMINAR}user_id", f"{_AI_SDK}userId"),
+    "enduser.pseudo.id",
+)
 _TASK_ARGUMENTS = ("task", "instruction", "goal", "prompt", "query", "messages", "input")
 _NO_SERVICE = "unknown_service"
 
@@ -36,7 +42,8 @@ def client(spans: Sequence[Span]) -> str:
     service = attribute(spans, "service.name")
     if service and not service.startswith(_NO_SERVICE):
         return service.rpartition("/")[2] if service.startswith("/") else service
-    return attribute(spans, "gen_ai.agent.name", "agent.name") or "opentelemetry"
+    names = ("gen_ai.agent.name", "agent.name", "ai.telemetry.functionId")
+    return attribute(spans, *names) or "opentelemetry"
 
 
 def task_given_to(span: Span) -> str:
@@ -54,8 +61,8 @@ def tags(spans: Sequence[Span]) -> dict[str, str]:
     for span in reversed(spans):
         found |= span.resource | as_dict(reading.parsed(span.get("metadata")))
     for span in reversed(spans):
-        own = (key for key in span.attributes if key.startswith(f"{_LAMINAR}metadata."))
-        found |= {key.removeprefix(f"{_LAMINAR}metadata."): span.attributes[key] for key in own}
+        own = (key for key in span.attributes if key.startswith(_METADATA))
+        found |= {key.partition(".metadata.")[2]: span.attributes[key] for key in own}
     found[conventions.CONVERSATION_TAG] = conversation(spans)
     found[conventions.USER_TAG] = attribute(spans, *_USER)
     return {key: _words(value) for key, value in found.items()}

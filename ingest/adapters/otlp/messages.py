@@ -4,6 +4,7 @@ A message has a `role` and a list as its `content`. The blocks of that are `text
 `image`, `tool_use` and `tool_result`. What this module gives, it also reads.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,11 +13,16 @@ from ingest.adapters.fields import first, flag, paragraphs, spelled
 from ingest.adapters.formats import gemini_contents
 from ingest.adapters.formats.conversation import role_of
 from trajectory.records import inline_images
-from trajectory.records.values import Json, as_dict, as_dicts, as_list, as_text
+from trajectory.records.values import Json, as_dict, as_dicts, as_list, as_text, dig
+
+MESSAGE_EVENT = re.compile(r"gen_ai\.(\w+)\.message")
 
 _IMAGE_TYPES = ("image", "input_image", "image_url", "computer_screenshot")
-_CALL_TYPES = ("tool_call", "tool_use", "function", "server_tool_use")
-_RESULT_TYPES = ("tool_call_response", "tool_result")
+_CALL_TYPES = ("tool_call", "tool_use", "function", "server_tool_use", "tool-call")
+_RESULT_TYPES = ("tool_call_response", "tool_result", "tool-result")
+# Vercel's AI SDK gives a tool's output as the `value` of one of these.
+_FAILED_OUTPUTS = ("error-text", "error-json", "execution-denied")
+_OUTPUTS = ("text", "json", "content", *_FAILED_OUTPUTS)
 _THOUGHT_TYPES = ("thinking", "reasoning")
 # OpenInference names each level of its flattened keys twice.
 _WRAPPERS = ("message", "message_content", "tool_call")
@@ -44,6 +50,18 @@ def unflattened(attributes: Json, prefix: str) -> list[Json]:
     return as_dicts(_with_lists(tree))
 
 
+def in_events(events: list[Json]) -> list[Json]:
+    """The prompt, where each message is an event, as in the older GenAI conventions."""
+    named = ((MESSAGE_EVENT.fullmatch(as_text(each.get("name"))), each) for each in events)
+    return [{"role": name[1]} | _event_body(event) for name, event in named if name]
+
+
+def choices_in(events: list[Json]) -> list[Json]:
+    """The replies in those conventions, each with its `finish_reason`."""
+    bodies = [_event_body(each) for each in events if each.get("name") == "gen_ai.choice"]
+    return list(map(_choice, bodies))
+
+
 def blocks(value: object) -> list[Json]:
     """Of a message's content, or of whatever a tool returned."""
     return list(_blocks(value))
@@ -64,7 +82,26 @@ def images_in(listed: list[Json]) -> list[str]:
 
 
 def is_error(result: object) -> bool:
-    return bool(flag(first(result, "is_error", "isError")))
+    output = first(result, "output", "response") or result
+    return (
+        bool(flag(first(result, "is_error", "isError"))) or dig(output, "type") in _FAILED_OUTPUTS
+    )
+
+
+def _event_body(event: Json) -> Json:
+    """An attribute cannot nest, so what does is JSON: a field, or with Azure the whole body."""
+    attributes = as_dict(event.get("attributes"))
+    body = as_dict(reading.parsed(attributes.get("gen_ai.event.content"))) or attributes
+    nested = {name: as_dicts(reading.parsed(body.get(name))) for name in ("content", "tool_calls")}
+    return body | {name: parts for name, parts in nested.items() if parts and "type" in parts[0]}
+
+
+def _choice(body: Json) -> Json:
+    said = first(body, "message", "content")
+    message = as_dict(reading.parsed(said))
+    if not message.keys() & {"role", "content", "tool_calls"}:
+        message = {"content": said, "tool_calls": body.get("tool_calls")}
+    return message | {"finish_reason": body.get("finish_reason")}
 
 
 def _with_lists(value: Any) -> Any:
@@ -115,6 +152,8 @@ def _of_object(part: Json) -> Iterator[Json]:
         yield _call(part)
     elif kind in _RESULT_TYPES:
         yield _result(part)
+    elif kind in _OUTPUTS and "value" in part:
+        yield from _blocks(part["value"])
     elif kind in _THOUGHT_TYPES:
         thought = blocks(
             first(part, "thinking", "text") or part.get("summary") or part.get("content")
@@ -130,7 +169,7 @@ def _of_object(part: Json) -> Iterator[Json]:
 
 
 def _is_image(part: Json) -> bool:
-    media_type = as_text(first(part, "mime_type", "media_type"))
+    media_type = as_text(first(part, "mime_type", "media_type", "mediaType", "mimeType"))
     named = part.get("type") in _IMAGE_TYPES or part.get("modality") == "image"
     return named or media_type.startswith("image/") or part.keys() == {"image"}
 
@@ -151,13 +190,14 @@ def _reference(part: object) -> str:
 
 def _call(call: Json) -> Json:
     function, kind = as_dict(call.get("function")) or call, as_text(call.get("type"))
-    name, given = as_text(function.get("name")), first(function, "arguments", "input", "action")
+    name = as_text(first(function, "name", "toolName"))
+    given = first(function, "arguments", "input", "action", "args")
     if "computer_call" in (kind, name):
         batch = as_list(call.get("actions"))
         name, given = "computer", {"actions": batch} if batch else given
     return {
         "type": "tool_use",
-        "id": spelled(first(call, "call_id", "id")),
+        "id": spelled(first(call, "call_id", "toolCallId", "id")),
         "name": name or (kind if kind.endswith("_call") else ""),
         "input": given if (parsed := reading.parsed(given)) is None else parsed,
     }
@@ -165,9 +205,10 @@ def _call(call: Json) -> Json:
 
 def _result(result: Json) -> Json:
     returned = blocks(first(result, "output", "response", "result", "content"))
+    call_id = first(result, "call_id", "tool_use_id", "tool_call_id", "toolCallId", "id")
     return {
         "type": "tool_result",
-        "tool_use_id": spelled(first(result, "call_id", "tool_use_id", "tool_call_id", "id")),
+        "tool_use_id": spelled(call_id),
         "content": [block for block in returned if block["type"] in ("text", "image")],
         "is_error": is_error(result),
     }

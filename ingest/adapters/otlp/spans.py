@@ -24,6 +24,10 @@ class SpanRole(StrEnum):
     OTHER = ""
 
 
+_AI_SDK_CALLS = (
+    *("ai.generateText.doGenerate", "ai.streamText.doStream"),
+    *("ai.generateObject.doGenerate", "ai.streamObject.doStream"),
+)
 _DECLARED = {
     "openinference.span.kind": {
         "LLM": SpanRole.MODEL,
@@ -36,6 +40,12 @@ _DECLARED = {
         "execute_tool": SpanRole.TOOL,
     },
     "lmnr.span.type": {"LLM": SpanRole.MODEL, "TOOL": SpanRole.TOOL},
+    # Vercel's AI SDK, before its version 7.
+    "ai.operationId": {
+        **dict.fromkeys(_AI_SDK_CALLS, SpanRole.MODEL),
+        **{name.rpartition(".")[0]: SpanRole.AGENT for name in _AI_SDK_CALLS},
+        "ai.toolCall": SpanRole.TOOL,
+    },
 }
 _NAMED = {
     "agent.run": SpanRole.AGENT,
@@ -118,8 +128,16 @@ class Span(SpanHead):
 
     @property
     def input(self) -> Any:
-        return self.get("gen_ai.tool.call.arguments", "input.value", "lmnr.span.input")
+        return self.get(
+            "gen_ai.tool.call.arguments",
+            "input.value",
+            "lmnr.span.input",
+            "ai.toolCall.args",
+            "ai.prompt",
+        )
 
     @property
     def output(self) -> Any:
-        return self.get("gen_ai.tool.call.result", "output.value", "lmnr.span.output")
+        return self.get(
+            "gen_ai.tool.call.result", "output.value", "lmnr.span.output", "ai.toolCall.result"
+        )

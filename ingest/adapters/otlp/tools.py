@@ -29,13 +29,12 @@ class Returned:
 
 
 def name_of(span: Span) -> str:
-    return as_text(span.get("gen_ai.tool.name", "tool.name")) or span.name.removeprefix(
-        "execute_tool "
-    )
+    named = as_text(span.get("gen_ai.tool.name", "tool.name", "ai.toolCall.name"))
+    return named or span.name.removeprefix("execute_tool ")
 
 
 def call_id_of(span: Span) -> str:
-    return spelled(span.get("gen_ai.tool.call.id", "tool.id", "tool_call.id"))
+    return spelled(span.get("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id"))
 
 
 def arguments_of(span: Span) -> object:
