@@ -10,18 +10,20 @@ from pathlib import Path
 
 from tests.support.waiting import chances
 
-_handed_out = set()
-
 
 def free_port():
     """Below the range of outgoing connections, which could take it while its server is down."""
     while True:
         port = random.SystemRandom().randrange(12_000, 32_000)
-        with socket.socket() as probe, contextlib.suppress(OSError):
-            probe.bind(("127.0.0.1", port))
-            if port not in _handed_out:
-                _handed_out.add(port)
-                return port
+        with socket.socket() as probe, socket.socket(type=socket.SOCK_DGRAM) as claim:
+            try:
+                probe.bind(("127.0.0.1", port))
+                claim.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+            # The same number in UDP stays bound, so that tests in other processes pass it over.
+            claim.detach()
+        return port
 
 
 def parents():
