@@ -76,7 +76,7 @@ def test_messages_as_events(spelled):
         return "user.message", {"content": [{"type": "image_url", "image_url": image}]}
 
     function = {"name": "click", "arguments": CALL["input"]}
-    asking = {"tool_calls": [{"id": "c1", "type": "function", "function": function}]}
+    asking = {"tool_calls": [{"id": "c1", "function": function}]}
     first = ("system.message", {"content": "Be brief"}), ("user.message", {"content": "Buy tea"})
     result = "tool.message", {"id": "c1", "content": "Clicked"}
     cut_off = "choice", {"message": {"content": "I w"}, "finish_reason": "length"}

@@ -92,8 +92,10 @@ def _event_body(event: Json) -> Json:
     """An attribute cannot nest, so what does is JSON: a field, or with Azure the whole body."""
     attributes = as_dict(event.get("attributes"))
     body = as_dict(reading.parsed(attributes.get("gen_ai.event.content"))) or attributes
-    nested = {name: as_dicts(reading.parsed(body.get(name))) for name in ("content", "tool_calls")}
-    return body | {name: parts for name, parts in nested.items() if parts and "type" in parts[0]}
+    parts = as_dicts(reading.parsed(body.get("content")))
+    if any("type" in part for part in parts):
+        body = body | {"content": parts}
+    return body | {"tool_calls": reading.parsed(body.get("tool_calls"))}
 
 
 def _choice(body: Json) -> Json:
