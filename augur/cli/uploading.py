@@ -2,8 +2,9 @@
 
 import signal
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 
 from augur.cli.inputs import name_unread
@@ -27,12 +28,21 @@ class Uploader:
         self.unusable = False
 
     def send_all(self, paths: Iterable[Path]) -> None:
-        for path in paths:
-            try:
-                self._send_path(path)
-            except Refusal as refusal:
-                self.unusable = True
-                self._failed(path, Failure(str(path), str(refusal)))
+        """As one stream, so that runs go side by side even when each has a path of its own."""
+        places: deque[tuple[Path, str]] = deque()
+
+        def converted() -> Generator[Bundle | Failure, None, None]:
+            for path in paths:
+                for position, result in self._runs_in(path):
+                    places.append((path, position))
+                    yield result
+
+        with closing(converted()) as runs:
+            for result, outcome in self._sender.send(runs):
+                path, position = places.popleft()
+                self._show(path, result, outcome, position)
+                if isinstance(outcome, Unreachable):
+                    raise Unreachable("Stopped. Run this again once the server can be reached.")
 
     def watch(self, paths: Iterable[Path], settle: float) -> None:
         watches = {path: Watch(path, self._adapter) for path in paths}
@@ -59,14 +69,16 @@ class Uploader:
             # A run's link is <server>/runs/<id>, and the server's front page lists them all.
             say("Open ", links[0].rpartition("runs/")[0] if links[1:] else links[0])
 
-    def _send_path(self, path: Path) -> None:
-        with discover(path, adapter=self._adapter, on_unread=name_unread) as found:
-            runs = list(found)
-            for number, (result, outcome) in enumerate(self._sender.send(bundles(runs)), 1):
-                position = f"[{number:>{len(str(len(runs)))}}/{len(runs)}] "
-                self._show(path, result, outcome, position)
-                if isinstance(outcome, Unreachable):
-                    raise Unreachable("Stopped. Run this again once the server can be reached.")
+    def _runs_in(self, path: Path) -> Iterator[tuple[str, Bundle | Failure]]:
+        """Each after its position, such as `[2/9] `."""
+        try:
+            with discover(path, adapter=self._adapter, on_unread=name_unread) as found:
+                runs = list(found)
+                for number, result in enumerate(bundles(runs), 1):
+                    yield f"[{number:>{len(str(len(runs)))}}/{len(runs)}] ", result
+        except Refusal as refusal:
+            self.unusable = True
+            yield "", Failure(str(path), str(refusal))
 
     def _show(
         self, path: Path, result: Bundle | Failure, outcome: Outcome, position: str = ""
