@@ -46,6 +46,19 @@ def _of_records() -> dict[str, Json]:
         "description": "Drops the step's screenshots, and masks what it typed in the whole run.",
     }
     schemas["JudgeDecision"]["properties"]["step_index"] = _WHOLE
+    schemas["ReasoningTrace"]["required"].remove("step_index")
+    # A step's outcome copies the step's verdict, and has an empty one if the step has none.
+    verdict = schemas["StepTrace"]["properties"]["verdict"]
+    schemas["OutcomeRecord"]["properties"] |= {
+        **dict.fromkeys(("run_id", "debug_session_id", "step_id"), _TEXT),
+        "verdict": {key: value for key, value in verdict.items() if key != "required"},
+    }
+    for kind in ("pre", "post"):
+        schemas["StepTrace"]["properties"][f"observation_{kind}_meta"] = {
+            "type": "object",
+            "additionalProperties": True,
+            "description": "The screenshot's `width`, `height` and `viewport`.",
+        }
     return schemas
 
 

@@ -1,15 +1,18 @@
 """The OpenAPI document, and the TypeScript of the docs with the types made from it."""
 
+import json
 import os
 import re
 import shlex
 import subprocess
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
 
+from tests.support import sdk
 from tests.support.records import event, heartbeat, image, step, trace
 from tests.support.stack import ROOT
 from tests.support.waiting import drain
@@ -61,6 +64,23 @@ def test_requests_and_replies_fit_their_schemas(acme, document, method, path, bo
     for sent, status in ((body, "200"), (b"[]", "4XX")):
         reply = acme.api.send(method.upper(), route, sent).json()
         assert fits(document, operation["responses"][status], reply)
+
+
+def test_all_that_the_sdk_sends_fits_its_route(document, tmp_path):
+    with sdk.wiretap() as (dsn, sent), sdk.session(dsn, tmp_path) as opened:
+        sdk.record_everything(opened)
+        opened.record_step(step(3, observation_pre_meta={"viewport": {"width": 1280}}))
+        opened.finalize_outcome(scope="step", step_index=3)
+
+    fitted = defaultdict(set)
+    for route, operations in document["paths"].items():
+        for each in sent:
+            is_there = re.fullmatch(re.sub(r"{\w+}", "[^/]+", route), f"/api/v1/{each.path}")
+            operation = operations.get(each.method.lower())
+            if is_there and operation and each.content_type == "application/json":
+                fitted[route].add(fits(document, operation["requestBody"], json.loads(each.body)))
+    assert len(fitted) == 13
+    assert [route for route, results in fitted.items() if False in results] == []
 
 
 @pytest.mark.laptop
