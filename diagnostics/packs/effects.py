@@ -80,7 +80,9 @@ def _awaits_typing(acting: Sequence[MeasuredStep]) -> bool:
 def _promises(step: MeasuredStep) -> bool:
     finished = step.attempt.reported_status not in ("pending", "running")
     promises = finished and any(action.should_change_screen for action in step.actions)
-    return promises and not conventions.downloads_in(step.events)
+    # The browser shows these outside the page, where no screenshot has them.
+    unseen = conventions.downloads_in(step.events) or conventions.dialogs_in(step.events)
+    return promises and not unseen
 
 
 def _edits(step: MeasuredStep) -> bool:

@@ -180,6 +180,10 @@ def downloads_in(events: Iterable[Json]) -> list[str]:
     return _details(events, "download")
 
 
+def dialogs_in(events: Iterable[Json]) -> list[str]:
+    return _details(events, "dialog")
+
+
 def reasoning_in(events: Iterable[Json]) -> list[str]:
     return _details(events, "reasoning")
 

@@ -1,6 +1,7 @@
 """Playwright's calls as actions."""
 
 import re
+from string import ascii_lowercase, digits
 
 from ingest.adapters import actions, fields
 from ingest.adapters.actions import DraftAction, Pointer
@@ -27,12 +28,23 @@ _LOCATOR = re.compile(r"\s*(?:- )?waiting for ((?:locator|get_?[bB]y|frame_?[lL]
 _RESOLVED = re.compile(r"resolved to <(?!select|textarea)[^>]*>([^<…]+)</")
 _NAMED = re.compile(r'(?:label|text|name|placeholder)="([^"]+)"[is]\]?$')
 _LONGEST_SCRIPT = 2000
+_KEY_CODES = {
+    **{f"key{letter}": letter for letter in ascii_lowercase},
+    **{f"digit{digit}": digit for digit in digits},
+    **{
+        key + side: key for key in ("shift", "control", "alt", "meta") for side in ("left", "right")
+    },
+}
+
+
+def is_on_a_page(call: ApiCall) -> bool:
+    return call.said("class") in _ON_A_PAGE
 
 
 def is_step(call: ApiCall) -> bool:
     """Anything that fails is worth a step."""
     kind = call.said("class")
-    acts = kind in _ON_A_PAGE and not _BOOKKEEPING.fullmatch(call.method)
+    acts = is_on_a_page(call) and not _BOOKKEEPING.fullmatch(call.method)
     return acts or (kind, call.method) == ("APIRequestContext", "fetch") or bool(call.error)
 
 
@@ -63,8 +75,8 @@ def action_of(call: ApiCall, scale: float, pointer: Pointer) -> DraftAction:
     action = action or _beside_the_screen(call)
     if action.type in ("read", "tool"):
         return action
-    held = actions.key(call.params.get("modifiers")).params["keys"]
-    gave_up = call.error and locator_of(call) and not call.inputs
+    held = _keys(call, "modifiers").params["keys"]
+    gave_up = (call.error or call.ended is None) and locator_of(call) and not call.inputs
     more = {"element": locator_of(call), "keys": held, NOT_PERFORMED_PARAM: bool(gave_up) or None}
     return action.adding(**_filled(more))
 
@@ -109,10 +121,10 @@ def _entering(call: ApiCall) -> DraftAction | None:
         case "fill" | "type" | "keyboardType" | "keyboardInsertText":
             return actions.typing(params.get("value", params.get("text")))
         case "press" | "keyboardPress":
-            return actions.key(params.get("key"))
+            return _keys(call, "key")
         case "keyboardDown" | "keyboardUp":
             state = call.method.removeprefix("keyboard").lower()
-            return actions.key(params.get("key")).adding(state=state)
+            return _keys(call, "key").adding(state=state)
         case "selectOption":
             options = as_dicts(params.get("options"))
             chosen = [fields.first(each, "valueOrLabel", "label", "value") for each in options]
@@ -120,6 +132,13 @@ def _entering(call: ApiCall) -> DraftAction | None:
             text = ", ".join(fields.spelled(value) for value in values if value)
             return DraftAction("select", {"text": text})
     return None
+
+
+def _keys(call: ApiCall, param: str) -> DraftAction:
+    """Playwright also takes a key's code, such as `KeyA` or `ShiftLeft`."""
+    names = _KEY_CODES | {"controlormeta": "meta" if call.platform == "darwin" else "ctrl"}
+    pressed = actions.key(call.params.get(param)).params["keys"]
+    return actions.key([names.get(key, key) for key in pressed])
 
 
 def _going(call: ApiCall) -> DraftAction | None:
@@ -134,10 +153,11 @@ def _beside_the_screen(call: ApiCall) -> DraftAction:
     method, params = call.method, call.params
     given: Json = {"element": locator_of(call)}
     if method.startswith("expect"):
-        expected = [fields.first(each, "string", "regexSource") for each in _expected(params)]
+        expected = _expected(params)
         check = as_text(params.get("expression")) or "screenshot"
         given |= {
             "check": f"not {check}" if params.get("isNot") else check,
+            "of": params.get("expressionArg"),
             "expected": expected[0] if len(expected) == 1 else expected,
         }
         return DraftAction("read", {"name": "expect", "arguments": _filled(given)})
@@ -151,13 +171,19 @@ def _beside_the_screen(call: ApiCall) -> DraftAction:
         files = [*as_list(params.get("localPaths")), *names]
         return actions.tool("upload_file", _filled(given | {"files": files}))
     if method == "fetch":
-        return actions.tool("web_fetch", _filled({k: params.get(k) for k in ("method", "url")}))
+        url = resolved(call.base_url, params.get("url"))
+        return actions.tool("web_fetch", _filled({"method": params.get("method"), "url": url}))
     return actions.tool(method, _filled(given))
 
 
-def _expected(params: Json) -> list[Json]:
-    count = params.get("expectedNumber")
-    return as_dicts(params.get("expectedText")) or ([] if count is None else [{"string": count}])
+def _expected(params: Json) -> list[object]:
+    texts = [
+        f"/{each['regexSource']}/" if "regexSource" in each else each.get("string")
+        for each in as_dicts(params.get("expectedText"))
+    ]
+    # A serialised value is under `s`, `n` or `b`, by its type.
+    plain = [dig(params, "expectedValue", "value", kind) for kind in "snb"]
+    return texts or [each for each in (params.get("expectedNumber"), *plain) if each is not None]
 
 
 def _filled(arguments: Json) -> Json:

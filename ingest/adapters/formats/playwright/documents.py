@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from trajectory.records.values import Json
 
 VALUE = "__playwright_value_"
+WAS_SECRET = "__augur_was_secret_"
 
 _UNSEEN = ("head", "script", "style", "noscript", "title", "datalist", "defs", "desc")
 _INLINE = frozenset(
@@ -37,7 +38,8 @@ _LONGEST_NAME = 300
 
 def is_secret_field(element: Element) -> bool:
     purpose = f"{element.get('type')} {element.get('autocomplete')}".lower()
-    return element.tag == "input" and bool(_SECRET_PURPOSE.search(purpose))
+    is_secret = WAS_SECRET in element.attrib or bool(_SECRET_PURPOSE.search(purpose))
+    return element.tag == "input" and is_secret
 
 
 class Document:

@@ -1,5 +1,6 @@
 """Which picture shows a page before a call, and which after it."""
 
+import math
 from bisect import bisect_right
 from functools import cache
 
@@ -22,6 +23,11 @@ class Film:
             for time, event in trace.events
             if event.get("method") == "page"
         )
+        self._closed = {
+            as_text(dig(event, "params", "pageId")): time
+            for time, event in trace.events
+            if event.get("method") == "pageClosed"
+        }
         # A frame between two steps is one object, so that its loss is noted once.
         self.frame = cache(frames.from_file)
 
@@ -37,10 +43,17 @@ class Film:
         following = pictures[position : position + 1]
         return next((each for each in following if each.time < time + _LATEST_PAINT_MS), None)
 
-    def newest_page(self, time: float) -> str:
-        """For a trace without snapshots, whose calls do not say which page they are on."""
-        opened = [page for at, page, _ in self._opened if at <= time]
-        return opened[-1] if opened else next(iter(self._pages), "")
+    def open_pages(self, time: float) -> list[str]:
+        """The newest comes last. One that was open before tracing began has only its pictures."""
+        opened = {page: at for at, page, _ in self._opened}
+        pages = [*(page for page in self._pages if page not in opened), *opened]
+        return [p for p in pages if opened.get(p, time) <= time < self._closed.get(p, math.inf)]
+
+    def returned_to(self, page: str, start: float, end: float) -> str:
+        """The opener of a popup that closed in that time."""
+        if not start <= self._closed.get(page, math.nan) <= end:
+            return ""
+        return next((opener for _, new, opener in self._opened if new == page), "")
 
     def opened_by(self, page: str, start: float, end: float) -> str:
         popups = (new for at, new, opener in self._opened if opener == page and start <= at <= end)

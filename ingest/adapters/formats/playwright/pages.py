@@ -8,7 +8,12 @@ from xml.etree import ElementTree
 
 from ingest.adapters import reading
 from ingest.adapters.formats.playwright import styles
-from ingest.adapters.formats.playwright.documents import VALUE, Document, is_secret_field
+from ingest.adapters.formats.playwright.documents import (
+    VALUE,
+    WAS_SECRET,
+    Document,
+    is_secret_field,
+)
 from ingest.adapters.formats.playwright.snapshots import Snapshot, UnreadableSnapshot
 from ingest.adapters.formats.playwright.trace import ApiCall, PlaywrightTrace, resolved
 from trajectory.records.conventions import Element
@@ -47,11 +52,7 @@ class TracedPages:
     def __init__(self, trace: PlaywrightTrace) -> None:
         self._trace = trace
         self._nodes_read = 0
-        self._files = {
-            as_text(request["url"]): file
-            for _, request in trace.requests
-            if (file := trace.file(as_dict(request["content"])))
-        }
+        self._secret_fields: set[tuple[str, ...]] = set()
         self._sheet = lru_cache(maxsize=32)(self._read_sheet)
         self._styles = lru_cache(maxsize=8)(styles.Styles)
 
@@ -80,6 +81,7 @@ class TracedPages:
         if not (snapshot := unread.pop(frame, None)):
             return []
         root, width = self._document(snapshot), snapshot.width or _USUAL_WIDTH
+        self._mark_shown_passwords(root, snapshot.url)
         sheets = tuple(self._sheets(root, snapshot.url, width))
         document = Document(
             root,
@@ -95,6 +97,15 @@ class TracedPages:
                 page.target = Element(0, document.name(element), element.tag, kept)
                 page.target_is_secret = is_secret
         return document.tree()
+
+    def _mark_shown_passwords(self, root: ElementTree.Element, url: str) -> None:
+        """A "show password" button makes a text field of a password field."""
+        for element in root.iter("input"):
+            names = [element.get(key, "") for key in ("id", "name", "placeholder", "aria-label")]
+            if is_secret_field(element) and any(names):
+                self._secret_fields.add((url, *names))
+            elif (url, *names) in self._secret_fields:
+                element.set(WAS_SECRET, "")
 
     def _document(self, snapshot: Snapshot) -> ElementTree.Element:
         if self._nodes_read > MOST_NODES_IN_ALL:
@@ -123,7 +134,8 @@ class TracedPages:
                 yield element.text or given.get("__playwright_style_sheet_", "")
 
     def _read_sheet(self, url: str) -> str:
-        return reading.text(self._files[url]) if url in self._files else ""
+        file = self._trace.responses.get(url)
+        return reading.text(file) if file else ""
 
 
 def _lines(nodes: list[object] | list[Json], secrets: list[str], depth: int = 0) -> Iterator[str]:

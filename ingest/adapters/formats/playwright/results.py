@@ -3,7 +3,7 @@
 import re
 
 from ingest.adapters import reading
-from ingest.adapters.formats.playwright.trace import PlaywrightTrace
+from ingest.adapters.formats.playwright.trace import ApiCall, PlaywrightTrace
 from ingest.adapters.runs import DraftRun, DraftVerdict
 from trajectory.records import tracebacks
 from trajectory.records.conventions import UNSUPPORTED, Raised
@@ -14,6 +14,7 @@ _PLACE = re.compile(r"(.*):[0-9]+")
 _NAME_IN_REPORT = re.compile(r"^- Name: (.+)$", re.MULTILINE)
 _TYPED = re.compile(r"([A-Za-z_$][\w$.]*): (.*)", re.DOTALL)
 _INTERRUPTED = re.compile(r"Test ended\.|Test was interrupted")
+_UNEXPECTED_PASS = "The test passed. It is marked `test.fail()`, so Playwright reports a failure."
 
 
 def plain(text: str) -> str:
@@ -44,12 +45,17 @@ def conclude(run: DraftRun, trace: PlaywrightTrace) -> None:
     elif marks & {"skip", "fixme"}:
         run.status = UNSUPPORTED
     elif trace.runner is not None and _has_finished(trace):
-        run.status, run.verifier = "succeeded", DraftVerdict(True, "The test passed.")
+        said = _UNEXPECTED_PASS if "fail" in marks else "The test passed."
+        run.status, run.verifier = "succeeded", DraftVerdict(True, said)
+
+
+def was_cut_short(step: ApiCall) -> bool:
+    return step.ended is None or bool(_INTERRUPTED.search(step.error))
 
 
 def _has_finished(trace: PlaywrightTrace) -> bool:
     steps = trace.test_steps.values()
-    interrupted = any(step.ended is None or _INTERRUPTED.search(step.error) for step in steps)
+    interrupted = any(map(was_cut_short, steps))
     return not interrupted and any(step.title == "After Hooks" for step in steps)
 
 

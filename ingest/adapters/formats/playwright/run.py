@@ -29,9 +29,10 @@ def read_run(names: list[str], folder: Source) -> DraftRun:
     )
     incidents.attach(run, trace, [call.started for call in made])
     results.conclude(run, trace)
-    if made and not (trace.film or trace.stills):
+    on_pages = any(map(calls.is_on_a_page, made))
+    if on_pages and not (trace.film or trace.stills):
         folder.note("The trace has no screenshots. Start tracing with `screenshots` on.")
-    if made and not any(call.snapshots or call.trees for call in made):
+    if on_pages and not any(call.snapshots or call.trees for call in made):
         folder.note(
             "The trace has no snapshots, so no page text, and a password that is typed into an "
             "unnamed field is not recognised. Start tracing with `snapshots` on."

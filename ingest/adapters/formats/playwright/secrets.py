@@ -7,6 +7,7 @@ from ingest.adapters.actions import DraftAction
 from ingest.adapters.formats.playwright.calls import is_aimed, locator_of
 from ingest.adapters.formats.playwright.pages import SECRET_NAME, Page
 from ingest.adapters.formats.playwright.trace import ApiCall
+from trajectory.records.conventions import Element
 from trajectory.records.values import as_text
 from trajectory.vocabulary import CLICKS
 
@@ -52,6 +53,8 @@ class Keyboard:
 
 
 def _aims_at_a_secret(call: ApiCall, page: Page | None) -> bool:
-    named = f"{locator_of(call)} {page.target.text if page and page.target else ''}"
+    target = (page and page.target) or Element()
+    given = (target.attributes.get(key, "") for key in ("id", "name"))
+    named = " ".join([locator_of(call), target.text, *given])
     logged = any(_RESOLVED_TO_PASSWORD.search(line) for line in call.log)
     return logged or bool(SECRET_NAME.search(named)) or bool(page and page.target_is_secret)

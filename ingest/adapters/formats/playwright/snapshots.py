@@ -10,6 +10,7 @@ from trajectory.records.values import Json, as_dict, as_number, as_text, as_whol
 
 # References can make a few lines stand for a document of any size.
 MOST_NODES = 200_000
+_SCROLLED = ("__playwright_scroll_left_", "__playwright_scroll_top_")
 
 
 class UnreadableSnapshot(Exception):
@@ -25,11 +26,8 @@ class Snapshot:
     url: str
     width: float | None
     html: Any
-
-    @property
-    def scroll(self) -> tuple[object, object]:
-        root = as_dict(self.html[1]) if isinstance(self.html, list) else {}
-        return root.get("__playwright_scroll_left_"), root.get("__playwright_scroll_top_")
+    # A digest of how far the page and each pane in it are scrolled, or None if none is.
+    scroll: int | None
 
     def document(self, count_node: Callable[[], None]) -> Element:
         holder = Element("document")
@@ -57,6 +55,8 @@ class History:
 
     def __init__(self) -> None:
         self._nodes: dict[str, list[list[Any]]] = defaultdict(list)
+        # By a node's identity, so that a part that is referred to is not walked again.
+        self._scrolls: dict[int, int] = {}
 
     def add(self, record: Json) -> Snapshot:
         frame = as_text(record.get("frameId"))
@@ -72,6 +72,7 @@ class History:
                 case [str(tag), *rest]:
                     attributes = as_dict(rest[0]) if rest else {}
                     own.append([tag, attributes, *map(resolved, rest[1:])])
+                    self._note_scroll(own[-1])
                 case _:
                     own.append(as_text(node))
             return own[-1]
@@ -80,4 +81,11 @@ class History:
         earlier.append(own)
         width = as_number(dig(record, "viewport", "width"))
         url = as_text(record.get("frameUrl"))
-        return Snapshot(frame, bool(record.get("isMainFrame")), url, width, html)
+        is_main = bool(record.get("isMainFrame"))
+        return Snapshot(frame, is_main, url, width, html, self._scrolls.get(id(html)))
+
+    def _note_scroll(self, node: list[Any]) -> None:
+        offsets = [(key, as_text(node[1][key])) for key in _SCROLLED if key in node[1]]
+        inside = [self._scrolls[id(child)] for child in node[2:] if id(child) in self._scrolls]
+        if offsets or inside:
+            self._scrolls[id(node)] = hash((*offsets, *inside))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from itertools import zip_longest
@@ -28,6 +29,7 @@ from trajectory.vocabulary import PASSIVE
 
 # The reads whose answer is kept. A field's value and markup may hold a password.
 _TELLING = re.compile(r"is[A-Z]\w+|innerText|textContent|title|queryCount")
+_ASSERTION = re.compile(r'Expect "|expect\.')
 _LONGEST_REPLY = 2000
 _LOG_LINES = 12
 
@@ -35,10 +37,17 @@ _LOG_LINES = 12
 def steps_of(trace: PlaywrightTrace, made: list[ApiCall]) -> list[DraftStep]:
     reader = _StepReader(trace)
     # A call without a snapshot does not say which page it is on.
-    latest = ""
+    latest, guessed = "", False
     for call in made:
-        latest = call.page or latest
-        call.page = latest or reader.film.newest_page(call.started)
+        call.page = latest = call.page or latest
+        if not latest and (pages := reader.film.open_pages(call.started)):
+            call.page = pages[-1]
+            guessed |= len(pages) > 1 and calls.is_on_a_page(call)
+    if guessed:
+        trace.folder.note(
+            "Several pages were open, and the trace does not say which one a call was on. The "
+            "frames are those of the newest, and may be wrong. Start tracing with `snapshots` on."
+        )
     pairs = enumerate(zip_longest(made, made[1:]), 1)
     return [reader.step(index, call, following) for index, (call, following) in pairs]
 
@@ -48,12 +57,18 @@ class _StepReader:
         self.film = Film(trace)
         self._trace = trace
         self._pages = TracedPages(trace)
-        self._pointer = Pointer()
+        self._pointers: dict[str, Pointer] = defaultdict(Pointer)
         self._keyboard = Keyboard(
             has_snapshots=any(call.snapshots for call in trace.calls.values())
         )
         self._shown: dict[str, FilmFrame | None] = {}
         self._urls: dict[str, str] = {}
+        # Up to version 6, a call shares no id with the runner's step, only its name and time.
+        self._told_at = {
+            _name_and_time(step): step
+            for step in trace.test_steps.values()
+            if "wallTime" in step.opening
+        }
 
     def step(self, index: int, call: ApiCall, following: ApiCall | None) -> DraftStep:
         page = self._pages.at(call, ACTION, BEFORE)
@@ -62,13 +77,15 @@ class _StepReader:
         until = following.ready if following else math.inf
         after = _later(self.film.at(call.page, until), before)
         scale = self._scale(call, before or after)
-        action = calls.action_of(call, scale, self._pointer)
+        action = calls.action_of(call, scale, self._pointers[call.page])
         if after == before and action.type not in PASSIVE and _differ(page, page_after()):
             # The script was quicker than the screencast.
             after = self.film.soon_after(call.page, until) or after
         self._shown[call.page] = after
         if popup := self.film.opened_by(call.page, call.ready, until):
             after = self.film.at(popup, until) or self.film.soon_after(popup, until) or after
+        elif opener := self.film.returned_to(call.page, call.ready, until):
+            after = self.film.at(opener, until) or after
         if self._may_show_another_place(call):
             action = action.adding(**{AFTER_SCROLL_PARAM: True})
         target = None if action.type in ("read", "tool") else _target(call, page, scale)
@@ -94,26 +111,33 @@ class _StepReader:
     def _conclude(self, step: DraftStep, call: ApiCall) -> None:
         result = as_dict(call.closing.get("result"))
         unmet = call.method == "expect" and result.get("matches") == bool(call.params.get("isNot"))
-        if call.error or unmet:
-            # The runner has the message that the script got. The browser has only its start.
-            told = self._in_runner(call)
+        # The runner has the message that the script got. The browser has only its start, or
+        # nothing if the test's time ran out during the call.
+        told = self._in_runner(call)
+        timed_out = call.ended is None and told and told.error and not results.was_cut_short(told)
+        if call.error or unmet or timed_out:
             lines = [call.error or "Expect failed", *call.log[-_LOG_LINES:]]
             error = results.plain((told and told.error) or "\n".join(lines))
             step.replies.append(ToolReply(error, error=True))
             step.verdict = DraftVerdict(False, error.partition("\n")[0])
+            step.ended = step.ended or fields.moment(told.ended if told else None)
         elif call.ended is None:
             step.status = "pending"
         elif _TELLING.fullmatch(call.method):
             step.replies.append(ToolReply(fields.spelled(result.get("value"))[:_LONGEST_REPLY]))
 
     def _in_runner(self, call: ApiCall) -> ApiCall | None:
-        return self._trace.test_steps.get(call.said("stepId") or call.id)
+        by_id = self._trace.test_steps.get(call.said("stepId") or call.id)
+        return by_id or self._told_at.get(_name_and_time(call))
 
     def _group_of(self, call: ApiCall) -> str:
         """The title of the `test.step` or `tracing.group` that it is in."""
         told = self._in_runner(call)
         known = self._trace.test_steps if told else self._trace.calls
         group = known.get((told or call).said("parentId"))
+        # `expect.poll` and `toPass` hold calls too, and say nothing of what they are for.
+        if group and _ASSERTION.match(group.title):
+            group = known.get(group.said("parentId"))
         return group.title if group else ""
 
     def _url(self, call: ApiCall) -> str:
@@ -131,8 +155,13 @@ class _StepReader:
 
     def _may_show_another_place(self, call: ApiCall) -> bool:
         """Playwright scrolls to an element and acts at once, maybe before the next frame."""
-        start, aimed = _main(call, BEFORE), _main(call, ACTION)
-        return bool(start and aimed and start.scroll != aimed.scroll and not self.film.is_exact)
+        start, aimed = (call.snapshots.get(phase, {}) for phase in (BEFORE, ACTION))
+        moved = any(start[each].scroll != aimed[each].scroll for each in start.keys() & aimed)
+        return moved and not self.film.is_exact
+
+
+def _name_and_time(call: ApiCall) -> tuple[str, float | None]:
+    return call.title, as_number(call.opening.get("wallTime"))
 
 
 def _main(call: ApiCall, *phases: str) -> Snapshot | None:

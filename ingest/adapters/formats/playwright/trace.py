@@ -35,6 +35,7 @@ class ApiCall:
     closing: Json = field(default_factory=dict)
     page: str = ""
     base_url: str = ""
+    platform: str = ""
     logged: float = 0
     inputs: list[Json] = field(default_factory=list)
     log: list[str] = field(default_factory=list)
@@ -71,7 +72,7 @@ class ApiCall:
 class FilmFrame:
     time: float
     file: Source
-    # Of the viewport, in CSS pixels. The image is often smaller.
+    # Of the viewport, in CSS pixels. A screencast's image is often smaller, a screenshot's is not.
     width: float | None
     height: float | None
 
@@ -95,6 +96,8 @@ class PlaywrightTrace:
     stills: dict[str, list[FilmFrame]] = field(default_factory=lambda: defaultdict(list))
     events: list[tuple[float, Json]] = field(default_factory=list)
     requests: list[tuple[float, Json]] = field(default_factory=list)
+    # By address. Those of earlier chunks too, since a page may still use their style sheets.
+    responses: dict[str, Source] = field(default_factory=dict)
     # The runner's context, unless its file is damaged and may have lost an error.
     runner: Json | None = None
 
@@ -134,7 +137,8 @@ class _Loader:
     def __init__(self, trace: PlaywrightTrace, file: Source) -> None:
         self._trace, self._file = trace, file
         self._context: Json = {}
-        self._calls = trace.calls
+        # Up to version 6, the runner's file has no first line of options.
+        self._calls = trace.test_steps if file.name == "test.trace" else trace.calls
         self._history = History()
         self._offset: float | None = None
         self._damaged = False
@@ -146,11 +150,19 @@ class _Loader:
             self._trace.runner = self._context
         network = self._file.parent / f"{self._file.path.stem}.network"
         for _, record in reading.records(network) if network.is_file() else ():
-            entry = as_dict(record.get("snapshot"))
-            asked = {key: dig(entry, "request", key) for key in ("method", "url")}
-            kept = ("status", "statusText", "_failureText", "content")
-            answer = {key: dig(entry, "response", key) for key in kept}
-            self._trace.requests.append((self._time(entry.get("_monotonicTime")), asked | answer))
+            self._request(as_dict(record.get("snapshot")))
+
+    def _request(self, entry: Json) -> None:
+        asked = {key: dig(entry, "request", key) for key in ("method", "url")}
+        kept = ("status", "statusText", "_failureText")
+        answer = {key: dig(entry, "response", key) for key in kept}
+        if file := self._trace.file(as_dict(dig(entry, "response", "content"))):
+            self._trace.responses[as_text(asked["url"])] = file
+        sent = self._time(entry.get("_monotonicTime"))
+        # A chunk's log also holds the requests from before it.
+        began = as_number(self._context.get("wallTime")) or 0
+        if sent + max(as_number(entry.get("time")) or 0, 0) >= began:
+            self._trace.requests.append((sent, asked | answer))
 
     def _records(self) -> Iterator[Json]:
         if not self._file.is_file():
@@ -172,9 +184,11 @@ class _Loader:
             case "context-options":
                 self._open(record)
             case "before":
+                self._context = self._context or {"wallTime": record.get("wallTime")}
                 start = self._time(record.get("startTime"))
                 call = ApiCall(record, start, start, page=as_text(record.get("pageId")))
                 call.base_url = as_text(dig(self._context, "options", "baseURL"))
+                call.platform = as_text(self._context.get("platform"))
                 self._calls[call.id] = call
             case "frame-snapshot":
                 self._snapshot(as_dict(record.get("snapshot")))
@@ -218,7 +232,7 @@ class _Loader:
             self._file.note(f"The trace has version {version}, and was read as {_NEWEST_VERSION}.")
         self._context = context
         self._trace.contexts.append(context)
-        if context.get("origin") == "testRunner" or self._file.name == "test.trace":
+        if context.get("origin") == "testRunner":
             self._calls = self._trace.test_steps
         self._offset = None
         if as_number(context.get("monotonicTime")) is not None:
@@ -253,7 +267,9 @@ class _Loader:
             # A drag's second screenshot overwrites its first.
             if pictures and pictures[-1].file == file:
                 pictures.pop()
+            width, height = as_number(record.get("width")), as_number(record.get("height"))
             viewport = as_dict(dig(self._context, "options", "viewport"))
-            width = as_number(record.get("width") or viewport.get("width"))
-            height = as_number(viewport.get("height") or record.get("height"))
+            # A popup, or a page that was resized, does not have its context's viewport.
+            if width == viewport.get("width"):
+                height = as_number(viewport.get("height"))
             pictures.append(FilmFrame(time, file, width, height))
