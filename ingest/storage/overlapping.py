@@ -20,7 +20,9 @@ def overlapping_puts() -> Iterator[Put]:
 
     def put(name: str, data: bytes) -> None:
         if len(under_way) == _AT_ONCE:
-            under_way.popleft().result()
+            # One that failed stays, so that a caller who swallows its error meets it again.
+            under_way[0].result()
+            under_way.popleft()
         under_way.append(threads.submit(copy_context().run, blob_store().put, name, data))
 
     with ThreadPoolExecutor(_AT_ONCE, "put") as threads:

@@ -45,6 +45,14 @@ def test_a_listed_key_shows_no_secret_and_stops_when_revoked(acme):
     assert "revoked" in command("dsn_list")
 
 
+@pytest.mark.parametrize(
+    ("flags", "options"), [(["--scope=read", "--scope=ingest"], {}), ([], {"scope": "read,ingest"})]
+)
+def test_a_key_has_every_scope_that_was_named(acme, flags, options):
+    call_command("dsn_issue", "--tenant=acme", "--label=both", *flags, **options)
+    assert "ingest,read" in command("dsn_list", "--tenant=acme")
+
+
 def test_a_key_of_another_workspace_is_not_revoked(acme, rival):
     with pytest.raises(CommandError, match="no such key"):
         command("dsn_revoke", rival.dsn, "--tenant=acme")

@@ -1,3 +1,4 @@
+from argparse import Action, Namespace
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -9,6 +10,13 @@ from tenants import actions, keys
 from tenants.audit import COMMAND_LINE
 
 
+class _AddWords(Action):
+    """Not `append`, since a caller of `call_command` passes one text."""
+
+    def __call__(self, parser: Any, namespace: Namespace, values: Any, *_: Any, **__: Any) -> None:
+        setattr(namespace, self.dest, f"{getattr(namespace, self.dest) or ''} {values}")
+
+
 class Command(AdminCommand):
     help = "Issue a key and print its DSN. The DSN cannot be shown again."
 
@@ -18,11 +26,11 @@ class Command(AdminCommand):
         )
         parser.add_argument("--label", required=True, help="what the key is for")
         parser.add_argument(
-            "--scope", default="ingest", help="any of ingest,read,manage (default: ingest)"
+            "--scope", action=_AddWords, help="any of ingest,read,manage (default: ingest)"
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        scopes = options["scope"].replace(",", " ").split()
+        scopes = (options["scope"] or "ingest").replace(",", " ").split()
         with transaction.atomic():
             tenant, created = actions.ensure_workspace(options["tenant"])
             with scope(tenant=tenant):

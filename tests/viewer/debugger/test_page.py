@@ -16,7 +16,7 @@ from tests.support import sdk
 from tests.support.records import files_in, heartbeat, step, trace, zipped
 from tests.support.waiting import drain
 from tests.viewer.debugger.runs import screen, send, sha, shown, stage_of
-from trajectory.records import conventions
+from trajectory.records import conventions, jsonio
 from viewer.demo import RECORDINGS
 from viewer.pages.debugger.address import MODES, Address, Selection
 from viewer.pages.debugger.details import TABS
@@ -341,3 +341,16 @@ def test_under_another_address_nothing_leads_into_the_workspace(acme):
         targets = re.findall(r'(?:href|src|action)="([^"]*)"', html)
         assert {each[:14] for each in targets} == {"/shared/token/"}
         assert "<form" not in html
+
+
+def test_files_that_give_no_ending_are_not_said_to_have_crashed(acme, tmp_path):
+    call = {"type": "before", "callId": "1", "class": "Frame", "method": "click", "startTime": 1}
+    opening = {"type": "context-options", "version": 7, "wallTime": 1.75e12, "monotonicTime": 0}
+    recorded = write(tmp_path / "in", {"trace.trace": jsonio.lines([opening, call])})
+    (bundle,) = convert(recorded, tmp_path / "out")
+    acme.api.upload(zipped(files_in(bundle.folder)))
+    send(acme, [step()], close=False)
+    acme.fall_silent()
+
+    assert "do not say how it ended" in shown(acme, bundle.run_id)
+    assert "the agent crashed" in shown(acme)

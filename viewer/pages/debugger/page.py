@@ -330,6 +330,11 @@ class RunPage:
         return OtelTrace.objects.filter(run=self.run).exists()
 
     @property
+    def is_converted(self) -> bool:
+        """From another tool's files."""
+        return self.trajectory.contents.current.uploaded and "adapter" in self.run.tags
+
+    @property
     def span_tree(self) -> SpanTree:
         step_id = as_text(self.stage.record.get("step_id")) if self.stage else ""
         return SpanTree(self.run, self.selection.span, step_id)
