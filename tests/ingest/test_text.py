@@ -41,6 +41,13 @@ def test_a_file_that_is_ascii_for_megabytes_is_read_on_as_utf_8(read, start):
     assert read(text.encode()) == text
 
 
+def test_a_file_that_is_saved_again_in_another_encoding_is_read_in_that(tmp_path):
+    for encoding in ("cp1252", "utf-8", "utf-16"):
+        (tmp_path / "file").write_text(WESTERN, encoding)
+        with open_text(tmp_path / "file") as file:
+            assert file.read() == WESTERN
+
+
 _LURES = ['<meta charset="windows-1252">', "# coding: latin-1\n", "\x1b[31m", "Ã©", "~{", "GIF89a"]
 
 

@@ -1,6 +1,6 @@
 """Bytes from outside as text: Unicode in any of its encodings, or Windows-1252."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import IO
@@ -21,9 +21,16 @@ def decode(data: bytes) -> str:
 
 def open_text(path: Path) -> IO[str]:
     """For a file that may be too large to hold. Its start decides the encoding."""
+    found = path.stat()
+    version = found.st_ino, found.st_size, found.st_ctime_ns, found.st_mtime_ns
+    return path.open(encoding=_encoding_of_file(path, version), errors="replace")
+
+
+@lru_cache(maxsize=4096)
+def _encoding_of_file(path: Path, _version: object) -> str:
+    """Finding a recording's format and reading it open the same file many times."""
     with path.open("rb") as file:
-        encoding = _encoding(file.read(_SAMPLE_BYTES))
-    return path.open(encoding=encoding, errors="replace")
+        return _encoding(file.read(_SAMPLE_BYTES))
 
 
 def _encoding(data: bytes) -> str:
