@@ -17,7 +17,7 @@ from ingest.storage import blob_store
 from tenants import keys
 from tests.support import migrated
 from tests.support.browsers import chromium_path
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE_SECONDS, wait_until
 from tests.support.workspaces import Workspace
 
 gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -146,10 +146,11 @@ def sample_data():
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     if (executable := chromium_path()) is None:
         pytest.skip("no Chromium is on PATH")
+    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop on this thread, which Django takes for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
@@ -162,6 +163,7 @@ def browser():
 def page(browser, live):
     """A browser tab on the live server. An error in its console fails the test."""
     context = browser.new_context(base_url=live, viewport={"width": 1440, "height": 900})
+    context.set_default_timeout(PATIENCE_SECONDS * 1000)
     tab = context.new_page()
     tab.errors = []
     tab.on("console", lambda message: message.type == "error" and tab.errors.append(message.text))

@@ -166,7 +166,7 @@ def test_a_terminated_command_ends_its_program(family, tmp_path):
     augur = Path(sys.executable).with_name("augur")
     command = [augur, "debug", "main.py", "--provider", "mock", "--output", tmp_path / "bundle"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        wait_until(Path("began").exists, 90)
+        wait_until(Path("began").exists)
         process.send_signal(signal.SIGTERM)
         assert "Killed. The run was interrupted." in process.stderr.read()
 

@@ -97,7 +97,7 @@ def test_the_log_shows_a_test_arrive_without_a_reload(page, acme, receiver):
     page.get_by_role("button", name="Send a test").click()
     expect(page.locator("#log")).to_contain_text("queued")
     drain()
-    expect(page.locator("#log")).to_contain_text("HTTP 200", timeout=20_000)
+    expect(page.locator("#log")).to_contain_text("HTTP 200")
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])

@@ -160,7 +160,7 @@ def test_a_silent_provider_holds_up_no_diagnosis_and_a_lost_worker_is_retried(de
     for _ in range(2):
         desk.post("run-explain-start", desk.run.uid)
     assert desk.outbound.start_next()
-    wait_until(lambda: provider.requests, 120)
+    wait_until(lambda: provider.requests)
     acme.api.put_step(records.step(), run="other")
     drain()
     assert acme.api.json("runs/other")["diagnosis"] == "current"
@@ -195,17 +195,17 @@ def test_the_page_follows_an_investigation_and_replays_it(desk, acme, provider, 
     acme.sign_in(page)
     page.goto(acme.url("run-explain", desk.run.uid))
     page.get_by_role("button", name="Explain this failure").click()
-    expect(page.get_by_text("Waiting for the worker")).to_be_visible(timeout=60_000)
+    expect(page.get_by_text("Waiting for the worker")).to_be_visible()
     assert desk.outbound.start_next()
-    expect(page.locator(".entry")).to_have_count(3, timeout=120_000)
+    expect(page.locator(".entry")).to_have_count(3)
     provider.released.set()
-    expect(page.get_by_role("link", name="Step 1", exact=True)).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("link", name="Step 1", exact=True)).to_be_visible()
     page.get_by_text("How it went about it").click()
     page.get_by_label("Entries shown").fill("2")
     expect(page.locator(".entry:visible")).to_have_count(2)
     expect(page.locator("output")).to_have_text("2 of 5, 110 tokens")
     page.get_by_role("button", name="Replay").click()
-    expect(page.locator("output")).to_have_text("5 of 5, 220 tokens", timeout=30_000)
+    expect(page.locator("output")).to_have_text("5 of 5, 220 tokens")
 
 
 def test_a_runs_header_offers_the_button_and_then_the_answer(desk, acme):

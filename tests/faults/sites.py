@@ -110,7 +110,7 @@ class Site:
 
     def wait_for_diagnoses(self, load):
         query = "SELECT run_id FROM ingest_run WHERE pending"
-        wait_until(lambda: not load.runs.keys() & {each for (each,) in self.rows(query)}, 120)
+        wait_until(lambda: not load.runs.keys() & {each for (each,) in self.rows(query)})
 
     def assert_intact(self, load):
         assert not load.surprises
@@ -160,7 +160,7 @@ class Team(Site):
     def worker_holding_tasks(self):
         """Its pool is stopped, until a task waits for it. Yields Redis."""
         # Celery replaces a process that is stopped before it has said that it is up.
-        wait_until(lambda: self.rows("SELECT 1 FROM diagnostics_diagnosis"), 90)
+        wait_until(lambda: self.rows("SELECT 1 FROM diagnostics_diagnosis"))
         pool = self.worker.descendants()
         signal_all(pool, signal.SIGSTOP)
         try:

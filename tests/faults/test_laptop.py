@@ -129,5 +129,5 @@ def test_runs_leased_behind_one_that_kills_the_worker_do_not_wait_for_their_leas
     others = laptop.load("behind-the-deadly").send_runs(3)
 
     laptop.restart(AUGUR_LEASE_S="3600", **laptop.deadly_pack)
-    wait_until(lambda: "Restarting it" in laptop.server.output, 120)
+    wait_until(lambda: "Restarting it" in laptop.server.output)
     laptop.assert_intact(others)

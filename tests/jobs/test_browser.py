@@ -37,7 +37,7 @@ def test_from_a_job_to_its_conversation_and_on_to_erasing_its_user(acme, live, p
     assert serious_violations(page) == []
     page.get_by_role("button", name="Delete 3 runs").click()
     drain()
-    expect(page.get_by_role("heading", name="Deleted 3 runs")).to_be_visible(timeout=20_000)
+    expect(page.get_by_role("heading", name="Deleted 3 runs")).to_be_visible()
     (left,) = acme.api.json("runs")["runs"]
     assert (left["run_id"], left["user_id"]) == ("other", None)
     assert any("Send an id" in each["fix"] for each in acme.api.problems())

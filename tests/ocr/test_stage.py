@@ -1,6 +1,5 @@
 import os
 import signal
-import time
 
 import pytest
 from django.core.management import call_command
@@ -21,7 +20,7 @@ from ingest.storage import blob_store
 from tenants.models import Tenant
 from tests.ocr.frames import frame
 from tests.support import records
-from tests.support.waiting import drain
+from tests.support.waiting import drain, wait_until
 from tests.viewer.debugger.runs import sha
 from trajectory.records import conventions
 from trajectory.screen_text import Line
@@ -214,10 +213,7 @@ def test_the_child_process_reads_is_replaced_when_killed_and_ends_when_idle():
         earlier = CART, [Line("As read before", ocr.reader()(CART)[0].box)]
         lines = child.read(DECLINED, "r", earlier)
         assert [line.text for line in lines] == ["As read before", "Card declined"]
-        give_up = time.monotonic() + 10
-        while child.pid and time.monotonic() < give_up:
-            time.sleep(0.1)
-        assert child.pid is None
+        wait_until(lambda: child.pid is None)
     finally:
         child.close()
 

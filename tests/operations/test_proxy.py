@@ -22,7 +22,6 @@ from tests.support.workspaces import PASSWORD
 pytestmark = pytest.mark.services
 
 METRICS_TOKEN = "a-token-for-the-scraper"
-PATIENCE = {"timeout": 30_000}
 
 
 def documented_site(nginx, upstream):
@@ -106,18 +105,18 @@ def test_a_person_watches_and_steers_an_agent(site, tab, tmp_path):
         opened.bind_intervention(adapter)
         sdk.record_framed_step(opened, 0)
         tab.get_by_role("link", name=re.compile("watched|Do thing 0")).first.click()
-        expect(tab.locator("main img").first).not_to_have_js_property("naturalWidth", 0, **PATIENCE)
+        expect(tab.locator("main img").first).not_to_have_js_property("naturalWidth", 0)
 
         sdk.record_framed_step(opened, 1, intent="Arrived while watching")
-        expect(tab.locator("main")).to_contain_text("Arrived while watching", **PATIENCE)
+        expect(tab.locator("main")).to_contain_text("Arrived while watching")
         tab.get_by_role("button", name="Pause", exact=True).click()
         site.server.wait_until(lambda: adapter.on_pause.called)
-        expect(tab.locator("main")).to_contain_text(re.compile("confirmed", re.I), **PATIENCE)
+        expect(tab.locator("main")).to_contain_text(re.compile("confirmed", re.I))
 
     for link in tab.locator("header.top nav a").evaluate_all("all => all.map(a => a.href)"):
         assert tab.goto(link).ok
     tab.goto(f"{site.url}/api/v1/docs")
-    expect(tab.get_by_text("Store a version of a step")).to_be_visible(**PATIENCE)
+    expect(tab.get_by_text("Store a version of a step")).to_be_visible()
 
     logged_request(site, "/setup/[hidden]")
     token = banner_value(site.server, "First account").rpartition("/")[2]

@@ -8,7 +8,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from tests.support.waiting import chances
+from tests.support.waiting import PATIENCE_SECONDS, chances
 
 
 def free_port():
@@ -68,7 +68,7 @@ class Process:
             family.extend(pid for pid, parent in table.items() if parent == member)
         return family[1:]
 
-    def wait_until(self, condition, seconds=90):
+    def wait_until(self, condition, seconds=PATIENCE_SECONDS):
         """Fails with the process's own words if it ends first."""
         for _ in chances(seconds):
             if result := condition():

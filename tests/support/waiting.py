@@ -2,9 +2,11 @@ import os
 import threading
 import time
 
+# It only keeps a broken test from hanging. A busy machine takes ten times as long as an idle one.
+PATIENCE_SECONDS = 120
 
-def wait_until(condition, seconds=30):
-    """The bound only keeps a broken test from hanging."""
+
+def wait_until(condition, seconds=PATIENCE_SECONDS):
     for _ in chances(seconds):
         if result := condition():
             return result
@@ -24,7 +26,7 @@ def wait_for_sdk():
     """The SDK sends each record on a thread of its own, and never joins them."""
     for thread in threading.enumerate():
         if thread.name.endswith("(<lambda>)"):
-            thread.join(10)
+            thread.join(PATIENCE_SECONDS)
 
 
 def drain():

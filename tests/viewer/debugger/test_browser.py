@@ -25,9 +25,7 @@ MARKED = """() => {
 @pytest.fixture
 def tab(page, acme):
     acme.sign_in(page)
-    expect.set_options(timeout=20_000)
     yield page
-    expect.set_options(timeout=None)
     # So that no poll meets the emptied database.
     page.goto("about:blank")
 
