@@ -10,7 +10,8 @@ from diagnostics.causes.deeds import Deed, deeds_of
 from diagnostics.packs import boxes
 from diagnostics.packs.context import RunContext
 from diagnostics.packs.findings import RuleFinding
-from diagnostics.packs.timeline import MeasuredStep, timeline
+from diagnostics.packs.reported import steps_to_the_end
+from diagnostics.packs.timeline import MeasuredStep
 from trajectory.records import conventions, verdicts
 from trajectory.records.values import as_text, dig
 from trajectory.run import Trajectory
@@ -49,7 +50,7 @@ class Case:
 
     @property
     def steps(self) -> list[MeasuredStep]:
-        return self.run.derived(timeline)
+        return self.run.derived(steps_to_the_end)
 
     @property
     def task(self) -> str:

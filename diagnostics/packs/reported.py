@@ -37,7 +37,7 @@ class Halt:
 
 
 def failures(run: RunContext) -> list[FailedStretch]:
-    steps = run.derived(timeline)
+    steps, check = run.derived(timeline), run.derived(failed_check)
     failed = {step.index: _failed_attempt(step) for step in steps}
     worked = (each.index for each in steps if not each.passive and _worked(each))
     last_success = max(worked, default=-1)
@@ -50,7 +50,8 @@ def failures(run: RunContext) -> list[FailedStretch]:
                 attempt, "recovery_decision", "reason"
             )
             recovered = bool(run.succeeded) or _worked(last) or last_success > last.index
-            found.append(FailedStretch(name, same, as_text(reason), recovered))
+            stands = any(step is check for step in same) and not run.succeeded
+            found.append(FailedStretch(name, same, as_text(reason), recovered and not stands))
     return found
 
 
@@ -67,6 +68,22 @@ def halt(run: RunContext) -> Halt | None:
 
 def crash(run: RunContext) -> Crash | None:
     return crash_of(run.trajectory) if run.ended else None
+
+
+def failed_check(run: RunContext) -> MeasuredStep | None:
+    """The step whose error failed a test. A soft assertion or a clean-up lets others follow it."""
+    found = run.derived(crash)
+    if not found or all(each.reason != str(found.raised) for each in run.trajectory.opinions):
+        return None
+    told = {str(found.raised), found.raised.message}
+    failed = (step for step in reversed(run.derived(timeline)) if step.failed)
+    return next((step for step in failed if told.intersection(step.tool_replies)), None)
+
+
+def steps_to_the_end(run: RunContext) -> list[MeasuredStep]:
+    """Less those that came when the run had already failed."""
+    steps, check = run.derived(timeline), run.derived(failed_check)
+    return [step for step in steps if step.index <= check.index] if check else steps
 
 
 def _failed_attempt(step: MeasuredStep) -> Json:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from diagnostics.causes.case import Case
 from diagnostics.causes.suspects import Blame, Clue, Evidence, Kind
 from diagnostics.packs.findings import RuleFinding
+from diagnostics.packs.reported import failed_check
 
 _AGENT, _ENVIRONMENT = Blame.AGENT, Blame.ENVIRONMENT
 _MEANINGS = {
@@ -30,11 +31,19 @@ def standing_findings(case: Case) -> Iterator[Clue]:
         # `landing.warning_appeared` weighs that one, and knows whether it was acted on.
         if finding.rule_id == "screen.error_message":
             continue
+        if _comes_too_late(case, finding.suspect_step):
+            continue
         signal, kind, blame = _MEANINGS.get(finding.rule_id, _REPORTED)
         if signal not in seen:
             seen.add(signal)
             evidence = (_evidence(case, finding),)
             yield Clue(signal, _step_of(finding), kind, blame, _summary(finding), evidence)
+
+
+def _comes_too_late(case: Case, index: int) -> bool:
+    """An assertion only notices a failure, and what follows it cannot have caused that."""
+    check = case.run.derived(failed_check)
+    return check is not None and (index >= check.index if check.passive else index > check.index)
 
 
 def _step_of(finding: RuleFinding) -> int | None:

@@ -7,9 +7,8 @@ from itertools import groupby
 
 from diagnostics.packs.context import RunContext
 from diagnostics.packs.findings import normalised
-from diagnostics.packs.reported import crash
+from diagnostics.packs.reported import crash, steps_to_the_end
 from diagnostics.packs.rules import Report, cite, run_rule
-from diagnostics.packs.timeline import timeline
 from diagnostics.packs.wording import crop, excerpt, picture
 from trajectory.crashes import Crash
 from trajectory.records import paths
@@ -77,6 +76,6 @@ def _place(frame: StackFrame) -> str:
 
 
 def _at_the_end(run: RunContext, report: Report) -> Report:
-    for last in run.derived(timeline)[-1:]:
+    for last in run.derived(steps_to_the_end)[-1:]:
         report = replace(report, steps=[last.index], screenshot=picture(last), region=crop(last))
     return replace(report, key="run", recovered=run.verified)

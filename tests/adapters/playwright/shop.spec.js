@@ -28,11 +28,16 @@ test.describe("cart", () => {
     await page.goto("/help");
     test.skip();
   });
+});
+
+test.describe("checkout", () => {
+  test.afterEach(({ page }) => page.goto("/help"));
 
   test("takes a payment", async ({ page }) => {
     await signIn(page);
     await page.getByRole("button", { name: "Pay" }).click();
     await expect(page.locator("#said")).toHaveText("Could not pay");
-    await expect(page.locator("#said")).toHaveText("Paid", { timeout: 300 });
+    await expect.soft(page.locator("#said")).toHaveText("Paid", { timeout: 300 });
+    await page.getByRole("button", { name: "Pay" }).click();
   });
 });

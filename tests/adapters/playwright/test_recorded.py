@@ -14,10 +14,12 @@ from PIL import Image
 from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
-from diagnostics.packs.engine import diagnose_folder
+from diagnostics.causes.case import Case
+from diagnostics.causes.ranking import suspects_of
+from diagnostics.packs.engine import diagnose_folder, diagnose_run, read_folder
 from ingest.adapters import convert
 from tests.adapters.playwright import shop
-from tests.adapters.recordings import all_converted, converted
+from tests.adapters.recordings import all_converted, converted, write
 from tests.support.browsers import chromium_path
 from tests.support.records import files_in, zipped
 from trajectory.records import conventions
@@ -242,6 +244,20 @@ def test_a_failed_test_has_its_message_and_its_exception(tests):
     )
     assert str(raised) == "TypeError: Cannot read properties of undefined (reading 'total')"
     assert "shop.spec.js:" in raised.traceback.splitlines()[-1]
+
+
+def test_what_follows_a_failed_assertion_neither_mends_it_nor_is_blamed(tests, tmp_path):
+    run = tests["takes a payment"]
+    assert [(run.action(n)[0], run.steps[n].get("intent")) for n in (7, 8)] == [
+        ("click", None),
+        ("navigate", None),
+    ]
+    context = read_folder(write(tmp_path, run.files))
+    findings = diagnose_run(context).findings
+    found = {each.rule_id: (list(each.steps), each.recovered) for each in findings}
+    assert found["run.crashed"] == found["run.failed_step"] == ([6], False)
+    suspects = [each.step_index for each in suspects_of(Case(context, findings))]
+    assert suspects[0] == 4 and max(suspects) < 6
 
 
 def test_a_zip_of_the_results_is_uploaded_whole(results, acme):

@@ -30,6 +30,7 @@ from trajectory.vocabulary import PASSIVE
 # The reads whose answer is kept. A field's value and markup may hold a password.
 _TELLING = re.compile(r"is[A-Z]\w+|innerText|textContent|title|queryCount")
 _ASSERTION = re.compile(r'Expect "|expect\.')
+_UNNAMED_GROUP = re.compile(r'(?:before|after)(?:Each|All) hook$|Fixture "|fixture: ')
 _LONGEST_REPLY = 2000
 _LOG_LINES = 12
 
@@ -138,7 +139,7 @@ class _StepReader:
         # `expect.poll` and `toPass` hold calls too, and say nothing of what they are for.
         if group and _ASSERTION.match(group.title):
             group = known.get(group.said("parentId"))
-        return group.title if group else ""
+        return group.title if group and not _UNNAMED_GROUP.match(group.title) else ""
 
     def _url(self, call: ApiCall) -> str:
         """Where the call began."""
