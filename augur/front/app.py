@@ -25,7 +25,7 @@ _GROUPED = ("ingest-step", "ingest-screenshot")
 
 class Front:
     def __init__(self, django: Any, stopping: Callable[[], bool] = lambda: False) -> None:
-        self._django = bridge.with_spooled_body(django)
+        self._django, spooled = django, bridge.with_spooled_body(django)
         # Ingest has threads of its own, so that slow pages cannot hold it up. Uploads
         # have theirs too, so that a slow image store cannot hold up small records.
         self._records = Lane("ingest", _INGEST_THREADS, for_sdk=True)
@@ -39,9 +39,9 @@ class Front:
             # A bundle may take minutes, and its sender waits.
             "ingest-bundle": Lane("bundle", _BUNDLE_THREADS),
         }
-        self._groups = Groups(self._django)
-        self._pages = Pages(self._django)
-        self._polls = Polls(self._django, self._records, stopping)
+        self._groups = Groups(django)
+        self._pages = Pages(spooled)
+        self._polls = Polls(spooled, self._records, stopping)
         self._mcp = mcp.Mcp(self._pages.lane)
 
     def warm_up(self) -> None:
@@ -82,7 +82,7 @@ class Front:
                 if match.url_name in _GROUPED:
                     reply = await self._groups.serve(scope, lane)
                 else:
-                    reply = await bridge.call(self._django, scope, lane)
+                    reply = await bridge.store(self._django, scope, lane)
                 await reply.send_to(send)
 
     async def _serve_page(self, scope: Scope, receive: Receive, send: Send) -> None:

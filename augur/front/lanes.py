@@ -13,8 +13,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.core.signals import request_started
-from django.db import connection as default_connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
@@ -29,7 +28,7 @@ _SDK_LOCK_MS = 2000
 # A last resort: a model call of 64 MB is one statement, and may take seconds.
 _SDK_STATEMENT_MS = 30_000
 _PATIENCE_SECONDS = 15.0
-_LOOK_AGAIN_SECONDS = 0.5
+_LOOK_AGAIN_SECONDS = 0.1
 _PRESUMED_ALIVE_SECONDS = 0.5
 
 _this_thread = threading.local()
@@ -54,12 +53,16 @@ class Lane(ThreadPoolExecutor):
         self._patience = _SDK_PATIENCE_SECONDS if for_sdk else _PATIENCE_SECONDS
         # Two a thread, since threads that only ever time out do begin one now and then.
         self._latest_starts = deque([0.0], maxlen=2 * threads + 1)
+        # Each with when its patience ends. One timer serves all, while there are any.
+        self._watched: list[tuple[float, Future[Any]]] = []
 
     def submit(self, work: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         if self._work_queue.qsize() >= settings.AUGUR_MAX_QUEUED_REQUESTS:
             raise Busy("Augur has too many requests waiting (AUGUR_MAX_QUEUED_REQUESTS).")
         job = super().submit(self._begin, work, *args, **kwargs)
-        asyncio.get_running_loop().call_later(self._patience, self._cancel_if_stalled, job)
+        if not self._watched:
+            asyncio.get_running_loop().call_later(self._patience, self._cancel_if_stalled)
+        self._watched.append((time.monotonic() + self._patience, job))
         return job
 
     def warm_up(self, work: Callable[[], object]) -> None:
@@ -71,14 +74,18 @@ class Lane(ThreadPoolExecutor):
         self._latest_starts.append(time.monotonic())
         return work(*args, **kwargs)
 
-    def _cancel_if_stalled(self, job: Future[Any]) -> None:
-        if job.running() or job.done():
-            return
-        if time.monotonic() - self._latest_starts[0] > self._patience:
-            job.cancel()
-        else:
-            loop = asyncio.get_running_loop()
-            loop.call_later(_LOOK_AGAIN_SECONDS, self._cancel_if_stalled, job)
+    def _cancel_if_stalled(self) -> None:
+        now = time.monotonic()
+        if now - self._latest_starts[0] > self._patience:
+            for job in [job for until, job in self._watched if until <= now]:
+                job.cancel()
+        self._watched = [each for each in self._watched if _waits(each[1])]
+        if self._watched:
+            asyncio.get_running_loop().call_later(_LOOK_AGAIN_SECONDS, self._cancel_if_stalled)
+
+
+def _waits(job: Future[Any]) -> bool:
+    return not (job.done() or job.running())
 
 
 def _start_sdk_thread(lock_ms: int) -> None:
@@ -102,10 +109,13 @@ def _limit_waits(connection: BaseDatabaseWrapper, **_: object) -> None:
             cursor.execute(f"SET statement_timeout = {_SDK_STATEMENT_MS}")
 
 
-@receiver(request_started)
-def _spare_health_check(**_: object) -> None:
-    """On a busy thread it would double the round trips. A wrong guess is answered 429."""
-    if getattr(_this_thread, "for_sdk", False):
-        before, _this_thread.used_at = getattr(_this_thread, "used_at", 0.0), time.monotonic()
-        if _this_thread.used_at - before < _PRESUMED_ALIVE_SECONDS:
-            default_connection.health_check_done = True
+def tend_connection() -> None:
+    """What Django's signals do around a request, but for the health check of a busy thread.
+
+    That would double its round trips. A wrong guess is answered 429.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    connection.close_if_unusable_or_obsolete()
+    before, _this_thread.used_at = getattr(_this_thread, "used_at", 0.0), time.monotonic()
+    if _this_thread.used_at - before < _PRESUMED_ALIVE_SECONDS:
+        connection.health_check_done = True

@@ -1,12 +1,13 @@
 """Cutting off clients that hold a connection and do nothing. uvicorn would wait for ever."""
 
 import asyncio
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from augur.serving import open_files
+from augur.serving.joining import JoiningTransport
 
 _LOOKS_BEFORE_THE_CUT = 4
 
@@ -16,6 +17,7 @@ class WatchedConnection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.transport = cast(asyncio.Transport, JoiningTransport(transport))
         open_files.warn_when_near_limit(transport.get_extra_info("socket").fileno())
         self._look_later(self._progress(), 0)
 

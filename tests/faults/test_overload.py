@@ -1,5 +1,6 @@
 """The front's queues, in this process."""
 
+import asyncio
 import errno
 import io
 import threading
@@ -9,14 +10,14 @@ from contextlib import ExitStack
 import pytest
 import urllib3
 
-from augur.front import bodies
+from augur.front import bodies, lanes
 from diagnostics.actions import processing
 from diagnostics.models import Diagnosis
 from ingest.actions import logs
 from ingest.models import Run, Session
 from tests.faults.load import asks_to_retry, at_once
 from tests.support import records
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 
 @pytest.fixture
@@ -64,6 +65,25 @@ def test_past_the_queues_limit_a_request_is_refused_unstored(acme, send, setting
     assert refused.is_set()
     taken = [number for number, reply in enumerate(replies) if not asks_to_retry(reply)]
     assert sorted(map(int, send("GET", "runs/r/logs/run.log").data.split())) == taken
+
+
+def test_a_stalled_lane_refuses_those_that_wait_each_time_it_stalls(monkeypatch):
+    monkeypatch.setattr(lanes, "_PATIENCE_SECONDS", 0.05)
+
+    async def stall(lane):
+        began, released = threading.Event(), threading.Event()
+        stuck = lane.submit(lambda: began.set() or released.wait())
+        began.wait()
+        waiting = [asyncio.wrap_future(lane.submit(int)) for _ in range(3)]
+        await asyncio.wait(waiting, timeout=PATIENCE_SECONDS)
+        released.set()
+        return await asyncio.wrap_future(stuck), [each.cancelled() for each in waiting]
+
+    async def twice():
+        with lanes.Lane("test", 1) as lane:
+            return [await stall(lane), await stall(lane)]
+
+    assert asyncio.run(twice()) == [(True, [True] * 3)] * 2
 
 
 def test_bodies_past_the_memory_for_all_wait_on_the_disk():

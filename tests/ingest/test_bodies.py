@@ -124,6 +124,14 @@ def test_a_declared_size_past_the_limit_is_refused_unread(live, acme, line, mega
     assert f"{megabytes} MB" in acme.api.problems()[0]["cause"]
 
 
+def test_a_client_that_asks_leave_to_send_its_body_is_given_it(live, acme):
+    line = "PUT /api/v1/runs/r/steps/0"
+    with start_request(live, acme.api.token, line, "2\r\nExpect: 100-continue") as connection:
+        assert connection.recv(4096) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        connection.sendall(b"{}")
+        assert connection.recv(4096).endswith(b'\r\n\r\n{"ok":true}')
+
+
 def test_a_stranger_cannot_send_a_large_body(live):
     with start_request(live, "unknown", "POST /api/v1/bundles", 2**30) as connection:
         connection.sendall(b"0" * (2 * 2**20 + 1))

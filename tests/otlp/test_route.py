@@ -132,7 +132,7 @@ def test_a_full_workspace_refuses_spans_for_good(acme):
     [
         (quotas.Allowances, "take", None),
         (blobs, "stage", StorageUnavailable("away")),
-        (bridge, "call", Busy("Overloaded.")),
+        (bridge, "store", Busy("Overloaded.")),
     ],
     ids=["rate", "store", "front"],
 )

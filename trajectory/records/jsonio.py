@@ -14,6 +14,7 @@ from trajectory.records.values import Json
 DEFAULT_DEPTH = 100
 DEFAULT_VALUES = 5_000_000
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # A string with the value after it, if it is a key; the start of a list or object; or a scalar.
 _STRING = r'"(?>[^"\\]++|\\.)*+"?'
@@ -76,7 +77,7 @@ def load_object(
 
 
 def compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def canonical(value: object) -> str:
