@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 
-from benchmarks.peers import plan, report, work
+from benchmarks.peers import plan, report, systems, work
 from benchmarks.peers.bench import Bench
 from tests.support.services import Postgres
 
@@ -53,6 +53,7 @@ def measure(asked: argparse.Namespace, results: report.Results) -> list[str]:
     failures: list[str] = []
     began = time.monotonic()
     with Postgres(durable=True) as postgres:
+        systems.compress_quickly(postgres.environment)
         bench = Bench(asked, postgres)
         # The systems alternate, so that a drift in the machine's speed favours none.
         for earlier, system in product(range(asked.rounds), asked.systems):

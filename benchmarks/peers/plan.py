@@ -71,7 +71,9 @@ def connections(system: str, rate: Rate) -> int:
     """Sixteen batches with screenshots are half a minute's work. MLflow does better with few."""
     if rate.framed and rate.batch > 1:
         return 4
-    return 4 if system == "mlflow" and (rate.framed or rate.batch > 1) else 16
+    if system == "mlflow" and rate.framed:
+        return 8
+    return 4 if system == "mlflow" and rate.batch > 1 else 16
 
 
 def measures_of(system: str, asked: list[str]) -> list[str]:

@@ -48,6 +48,13 @@ class Server:
         return self.number(f"SELECT count(*) FROM {self.steps_table}")
 
 
+def compress_quickly(services: dict[str, str]) -> None:
+    """The peers keep screenshots in Postgres, whose default compression costs MLflow a quarter."""
+    with psycopg.connect(services["DATABASE_URL"], autocommit=True) as database:
+        database.execute("ALTER SYSTEM SET default_toast_compression = lz4")
+        database.execute("SELECT pg_reload_conf()")
+
+
 @contextmanager
 def augur(services: dict[str, str], route: Route, *, worker: bool) -> Iterator[Server]:
     with Stack(services) as stack:
