@@ -26,14 +26,17 @@ RETURNING id, session, version, has_sensitive
 """
 
 # For the rows of many requests, in `sent`. It waits for no run, so none can hold up the others.
+# The range and its order name the index. With `=`, Postgres takes any that starts with the tenant
+# while it believes that workspace to be small, and then reads all its runs for each row.
 _TOUCH_FREE_RUNS = """
 UPDATE ingest_run
 SET last_seen_at = %(now)s, active = TRUE, pending = TRUE, version = version + 1
 WHERE id = ANY (ARRAY (
     SELECT free.id FROM sent, LATERAL (
         SELECT id FROM ingest_run
-        WHERE tenant_id = sent.tenant_id AND run_id = sent.name AND NOT has_sensitive
-        FOR NO KEY UPDATE SKIP LOCKED
+        WHERE tenant_id = sent.tenant_id AND run_id BETWEEN sent.name AND sent.name
+            AND NOT has_sensitive
+        ORDER BY run_id FOR NO KEY UPDATE SKIP LOCKED
     ) free
 ))
 RETURNING id, session, version, tenant_id, run_id AS name

@@ -138,6 +138,29 @@ def test_a_group_leaves_what_it_cannot_write_at_once_and_takes_the_rest(acme, tr
     assert rows(Screenshot, "run__run_id", "index") == [("free", 0), ("free", 7)]
 
 
+def test_finding_a_groups_runs_reads_no_others_though_it_was_planned_when_there_were_few(acme):
+    def index_entries_read():
+        with connection.cursor() as cursor:
+            cursor.execute("""
+                SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index
+                WHERE indrelid = 'ingest_run'::regclass
+            """)
+            return cursor.fetchone()[0]
+
+    acme.api.put_step(step(0), "r")
+    # So that what other tests left in the table and its plans makes no difference.
+    connection.cursor().execute("SET LOCAL enable_seqscan = off; DISCARD PLANS")
+    # Postgres settles on one plan at a statement's sixth use.
+    for index in range(10):
+        assert commit_together([ready(acme, "r", index)])
+    with acme.scope():
+        Run.objects.bulk_create(Run(tenant=acme.tenant, run_id=f"r{n}") for n in range(500))
+    record, before = ready(acme, "r499"), index_entries_read()
+
+    assert commit_together([record])
+    assert 0 < index_entries_read() - before < 10
+
+
 def test_a_burst_is_stored_whole_in_fewer_commits(acme, send, stored_files):
     def upload(number):
         return send(f"r{number % 4}", number // 2, image(number % 6) if number % 2 else None)
