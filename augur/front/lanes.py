@@ -1,14 +1,11 @@
 """Thread pools with a bounded queue. Work that one refuses has not begun, so it stored nothing."""
 
 import asyncio
-import os
-import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -91,10 +88,6 @@ def _waits(job: Future[Any]) -> bool:
 def _start_sdk_thread(lock_ms: int) -> None:
     _this_thread.for_sdk, _this_thread.lock_ms = True, lock_ms
     cores.keep_to_own()
-    # Else Linux stops the thread that wakes this one, and which still holds Python's lock.
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 @receiver(connection_created)
