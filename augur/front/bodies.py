@@ -16,6 +16,7 @@ from django.http import parse_cookie
 
 from augur.front.bridge import Receive, Scope
 from augur.front.lanes import Busy
+from augur.serving.connections import ARRIVED
 from ingest.api.bodies import DEFAULT_LIMIT, BodyLimit, cut_off
 from tenants import keys
 from trajectory.records.errors import Refusal
@@ -84,9 +85,9 @@ async def spool(
     try:
         declared = int(headers.get("content-length") or 0)
         if limit.keeps_head and declared > limit.size:
-            await _spool_head(body, _decoded(_received(receive, limit), headers))
+            await _spool_head(body, _decoded(_received(scope, receive, limit), headers))
         limit.check(declared)
-        async for chunk in _decoded(_received(receive, limit), headers):
+        async for chunk in _decoded(_received(scope, receive, limit), headers):
             size = body.size + len(chunk)
             limit.check(size)
             # Only someone who is known may fill the disk with a large body.
@@ -112,11 +113,11 @@ async def _spool_head(body: Body, chunks: AsyncIterator[bytes]) -> None:
                     return
 
 
-async def _received(receive: Receive, limit: BodyLimit) -> AsyncIterator[bytes]:
+async def _received(scope: Scope, receive: Receive, limit: BodyLimit) -> AsyncIterator[bytes]:
     size, more = 0, True
     while more:
         try:
-            async with asyncio.timeout(_STALLED_AFTER_SECONDS):
+            async with asyncio.timeout(None if ARRIVED in scope else _STALLED_AFTER_SECONDS):
                 message = await receive()
         except TimeoutError:
             raise cut_off() from None

@@ -9,6 +9,9 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from augur.serving import open_files
 from augur.serving.joining import JoiningTransport
 
+# In the ASGI scope, once the request's last byte is here.
+ARRIVED = "augur.arrived"
+
 _LOOKS_BEFORE_THE_CUT = 4
 
 
@@ -32,6 +35,10 @@ class WatchedConnection(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._advances += 1
         super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        cast(dict[str, Any], self.scope)[ARRIVED] = True
+        super().on_message_complete()
 
     def resume_writing(self) -> None:
         self._advances += 1

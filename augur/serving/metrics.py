@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
+from functools import cache
 
 from django.db import DatabaseError
 from django.db.models import Count, Min
@@ -47,6 +48,7 @@ _others = Counter(
     "augur_web_requests", "Requests for pages and the read API.", ["status"], registry=_own
 )
 
+_count_of, _latency_of = cache(_ingested.labels), cache(_latency.labels)
 
 # A series that first appears with its first refusal would show no increase.
 for _reason in {*_REASONS.values(), "bad_request", "server_error"}:
@@ -54,13 +56,13 @@ for _reason in {*_REASONS.values(), "bad_request", "server_error"}:
 
 
 def count_ingest(route: str, status: int, seconds: float) -> None:
-    _ingested.labels(route, status).inc()
+    _count_of(route, status).inc()
     if status >= 400:
         _refused.labels(
             _REASONS.get(status, "bad_request" if status < 500 else "server_error")
         ).inc()
     if route != _HELD_ON_PURPOSE:
-        _latency.labels(route).observe(seconds)
+        _latency_of(route).observe(seconds)
 
 
 def count_other(status: int) -> None:

@@ -109,6 +109,11 @@ class _GroupedView(IngestView):
     """It leaves its commit to the front, which calls it again if no group took the record."""
 
     @property
+    def default_response_headers(self) -> dict[str, str]:
+        """DRF would work out `Allow` for each request, though only its own method comes here."""
+        return {}
+
+    @property
     def _front(self) -> dict[str, Any]:
         scope: dict[str, Any] = self.request._request.META.get(FRONT, {})
         return scope
