@@ -42,7 +42,7 @@ def family(augur, tmp_path, monkeypatch):  # noqa: F811
         return found
 
     yield members
-    wait_until(lambda: not members())
+    wait_until(lambda: not members(), 10)
 
 
 @pytest.fixture

@@ -213,7 +213,8 @@ def test_the_child_process_reads_is_replaced_when_killed_and_ends_when_idle():
         earlier = CART, [Line("As read before", ocr.reader()(CART)[0].box)]
         lines = child.read(DECLINED, "r", earlier)
         assert [line.text for line in lines] == ["As read before", "Card declined"]
-        wait_until(lambda: child.pid is None)
+        # Well short of the default idle time, which would end it too.
+        wait_until(lambda: child.pid is None, 10)
     finally:
         child.close()
 

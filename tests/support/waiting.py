@@ -2,7 +2,7 @@ import os
 import threading
 import time
 
-# It only keeps a broken test from hanging. A busy machine takes ten times as long as an idle one.
+# It only keeps a broken test from hanging. A test that must outrun a timer names its own bound.
 PATIENCE_SECONDS = 120
 
 
